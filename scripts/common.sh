@@ -1,0 +1,68 @@
+# shellcheck shell=bash
+# Shared by the tasks of ./dev: installing what they need, and building.
+set -euo pipefail
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+die() {
+    printf 'dev: %s\n' "$*" >&2
+    exit 1
+}
+
+# A requirement is a command, a <header>, or an absolute path. Packages are never asked about,
+# so that a tool which came from somewhere else counts.
+is_present() {
+    case "$1" in
+    \<*\>) printf '#include %s\n' "$1" | c++ -E -x c++ - >/dev/null 2>&1 ;;
+    /*) compgen -G "$1" >/dev/null ;;
+    *) command -v "$1" >/dev/null ;;
+    esac
+}
+
+install_packages() {
+    command -v apt-get >/dev/null ||
+        die "install your distribution's equivalents of these Debian packages: $*"
+    local as_root=()
+    if [[ $EUID -ne 0 ]]; then
+        command -v sudo >/dev/null || die "as root, run: apt-get install $*"
+        as_root=(sudo)
+    fi
+    say "installing $*"
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+# need REQUIREMENT=PACKAGE...
+need() {
+    local pair missing=()
+    for pair in "$@"; do
+        is_present "${pair%=*}" || missing+=("${pair##*=}")
+    done
+    [[ ${#missing[@]} -eq 0 ]] || install_packages "${missing[@]}"
+}
+
+# shellcheck disable=SC2034 # used by the scripts that source this one
+{
+    BUILD_NEEDS=(cc=gcc c++=g++ cmake=cmake ninja=ninja-build pkg-config=pkg-config
+        '<stdio.h>=libc6-dev' '<gelf.h>=libelf-dev' '<elfutils/libdw.h>=libdw-dev'
+        '<libiberty/demangle.h>=libiberty-dev' '<zlib.h>=zlib1g-dev' '<zstd.h>=libzstd-dev')
+    DUKTAPE_NEEDS=(/usr/share/duktape/duktape.c=duktape-dev)
+    CMOCKA_NEEDS=('<cmocka.h>=libcmocka-dev')
+}
+
+need_node() {
+    need node=nodejs
+    [[ $(node -p 'parseInt(process.versions.node)') -ge 18 ]] ||
+        die "Node.js 18 or later is needed, and $(command -v node) is $(node --version)"
+}
+
+# build PRESET: quiet unless it fails.
+build() {
+    local log
+    say "building build/$1"
+    log=$(cmake --preset "$1" 2>&1 && cmake --build --preset "$1" 2>&1) || {
+        printf '%s\n' "$log" >&2
+        die "the build failed"
+    }
+}

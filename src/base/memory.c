@@ -1,0 +1,72 @@
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void (*exhaustion_handler)(void);
+
+void memory_on_exhaustion(void (*handler)(void))
+{
+    exhaustion_handler = handler;
+}
+
+_Noreturn void memory_exhausted(void)
+{
+    if (exhaustion_handler)
+        exhaustion_handler();
+    abort();
+}
+
+void memory_free_pointee(void *pointer_to_pointer)
+{
+    void *block;
+    memcpy(&block, pointer_to_pointer, sizeof block);
+    free(block);
+}
+
+void *memory_allocate(size_t count, size_t size)
+{
+    void *block = calloc(count ? count : 1, size);
+    if (!block)
+        memory_exhausted();
+    return block;
+}
+
+void *memory_resize(void *block, size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes))
+        memory_exhausted();
+    block = realloc(block, bytes ? bytes : 1);
+    if (!block)
+        memory_exhausted();
+    return block;
+}
+
+char *string_copy(const char *text)
+{
+    return string_copy_prefix(text, strlen(text));
+}
+
+char *string_copy_prefix(const char *text, size_t length)
+{
+    return memcpy(NEW(char, length + 1), text, length);
+}
+
+char *string_format(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = string_format_list(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+char *string_format_list(const char *format, va_list arguments)
+{
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0)
+        memory_exhausted();
+    return text;
+}

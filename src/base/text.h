@@ -1,0 +1,46 @@
+// Building strings, and making untrusted ones safe to show. A zeroed text is empty.
+#pragma once
+
+#include "base/vec.h"
+
+#include <stdbool.h>
+
+typedef VEC(char) text_buffer;
+
+void text_append(text_buffer *text, const char *string);
+void text_append_prefix(text_buffer *text, const char *string, size_t length);
+void text_append_format(text_buffer *text, const char *format, ...) PRINTF_LIKE(2, 3);
+void text_append_repeated(text_buffer *text, const char *string, size_t times);
+// Control characters and bytes that are not UTF-8 become \xNN, so they cannot drive a terminal.
+void text_append_visible(text_buffer *text, const char *string);
+// Quotes the word if a shell would otherwise split or expand it.
+void text_append_shell_word(text_buffer *text, const char *word);
+
+// The text so far, ending in a NUL. It is valid until the text changes.
+char *text_string(text_buffer *text);
+
+// The length of the UTF-8 character at `at`, or 0 if there is none.
+size_t utf8_decode(const char *at, uint32_t *character);
+// True for what moves the cursor, starts an escape sequence or reorders the line.
+bool is_control_character(uint32_t character);
+
+static inline bool string_equals(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0;
+}
+
+static inline bool string_starts_with(const char *string, const char *prefix)
+{
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+bool string_ends_with(const char *string, const char *suffix);
+
+// Finds which of several words a mistyped one was meant to be.
+struct suggestion {
+    const char *typed;
+    const char *best; // NULL until a candidate comes close enough
+    size_t distance;
+};
+
+void suggestion_consider(struct suggestion *suggestion, const char *candidate);

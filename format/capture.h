@@ -1,0 +1,167 @@
+// The layout of a capture, defined once for every writer and the reader.
+// docs/capture-format.md explains each byte. Freestanding.
+#ifndef DWELL_FORMAT_CAPTURE_H
+#define DWELL_FORMAT_CAPTURE_H
+
+// A block is a header, a payload, and a CRC-32 of both. Its fixed fields are little-endian.
+#define DWELL_SYNC "\365DW"
+enum {
+    DWELL_SYNC_SIZE = 3,
+    DWELL_FORMAT_VERSION = 1,
+
+    DWELL_HEADER_VERSION_AT = 3,
+    DWELL_HEADER_KIND_AT = 4,
+    DWELL_HEADER_STREAM_AT = 5,
+    DWELL_HEADER_SEQUENCE_AT = 6,
+    DWELL_HEADER_LENGTH_AT = 8,
+    DWELL_HEADER_SIZE = 10,
+    DWELL_CHECKSUM_SIZE = 4,
+    DWELL_LARGEST_PAYLOAD = 0xffff,
+    DWELL_LARGEST_BLOCK = DWELL_HEADER_SIZE + DWELL_LARGEST_PAYLOAD + DWELL_CHECKSUM_SIZE,
+    DWELL_LARGEST_VARINT = 10,
+};
+
+// A kind refers only to kinds before it, so a writer that flushes in this order defines every
+// id before its first use.
+enum dwell_block_kind {
+    DWELL_BLOCK_RUN = 1,
+    DWELL_BLOCK_METRICS,
+    DWELL_BLOCK_PROCESSES,
+    DWELL_BLOCK_THREADS,
+    DWELL_BLOCK_MODULES,
+    DWELL_BLOCK_MAPPINGS,
+    DWELL_BLOCK_FILES,
+    DWELL_BLOCK_FUNCTIONS,
+    DWELL_BLOCK_FRAMES,
+    DWELL_BLOCK_LABELS,
+    DWELL_BLOCK_LOCATIONS, // packed
+    DWELL_BLOCK_NAMES,
+    DWELL_BLOCK_STACKS,  // packed
+    DWELL_BLOCK_SAMPLES, // packed
+    DWELL_BLOCK_ARCS,    // packed
+    DWELL_BLOCK_EVENTS,  // packed
+    DWELL_BLOCK_TALLIES,
+    DWELL_BLOCK_NOTES,
+    DWELL_BLOCK_END,
+    DWELL_BLOCK_KINDS
+};
+
+// Blocks that are not packed hold records: a shape byte, some numbers, then some texts. Fields
+// are only ever added at the end, and a missing one reads as 0 or "".
+enum { DWELL_SHAPE_TEXT_BITS = 3, DWELL_MOST_TEXTS = 7, DWELL_MOST_NUMBERS = 31 };
+
+// Each pair of enums below gives the positions of a record's numbers and of its texts.
+// clang-format off
+enum { DWELL_RUN_ID, DWELL_RUN_FLAGS, DWELL_RUN_POINTER_SIZE, DWELL_RUN_MACHINE,
+       DWELL_RUN_CLOCK_HZ, DWELL_RUN_START_TICKS, DWELL_RUN_START_UNIX_NS, DWELL_RUN_CPUS,
+       DWELL_RUN_STACK_BYTES, DWELL_RUN_NUMBERS };
+enum { DWELL_RUN_COMMAND, DWELL_RUN_HOST, DWELL_RUN_SAMPLER, DWELL_RUN_TEXTS };
+
+enum { DWELL_METRIC_ID, DWELL_METRIC_PERIOD, DWELL_METRIC_NUMBERS };
+enum { DWELL_METRIC_NAME, DWELL_METRIC_UNIT, DWELL_METRIC_TEXTS };
+
+enum { DWELL_PROCESS_ID, DWELL_PROCESS_PID, DWELL_PROCESS_NUMBERS };
+enum { DWELL_PROCESS_NAME, DWELL_PROCESS_TEXTS };
+
+enum { DWELL_THREAD_ID, DWELL_THREAD_PROCESS, DWELL_THREAD_TID, DWELL_THREAD_NUMBERS };
+enum { DWELL_THREAD_NAME, DWELL_THREAD_TEXTS };
+
+enum { DWELL_MODULE_ID, DWELL_MODULE_FILE_SIZE, DWELL_MODULE_MODIFIED_NS, DWELL_MODULE_NUMBERS };
+enum { DWELL_MODULE_PATH, DWELL_MODULE_BUILD_ID, DWELL_MODULE_TEXTS };
+
+enum { DWELL_MAPPING_MODULE, DWELL_MAPPING_PROCESS, DWELL_MAPPING_START, DWELL_MAPPING_SIZE,
+       DWELL_MAPPING_LINKED_AT, DWELL_MAPPING_NUMBERS };
+
+enum { DWELL_FILE_ID, DWELL_FILE_NUMBERS };
+enum { DWELL_FILE_PATH, DWELL_FILE_TEXTS };
+
+enum { DWELL_FUNCTION_ID, DWELL_FUNCTION_MODULE_NAME, DWELL_FUNCTION_FILE, DWELL_FUNCTION_LINE,
+       DWELL_FUNCTION_ROLE, DWELL_FUNCTION_NUMBERS };
+enum { DWELL_FUNCTION_SYMBOL, DWELL_FUNCTION_TEXTS };
+
+enum { DWELL_FRAME_ID, DWELL_FRAME_FUNCTION, DWELL_FRAME_FILE, DWELL_FRAME_LINE,
+       DWELL_FRAME_INLINED_INTO, DWELL_FRAME_PIECE, DWELL_FRAME_NUMBERS };
+
+enum { DWELL_LABEL_ID, DWELL_LABEL_LINE, DWELL_LABEL_LEVEL, DWELL_LABEL_NUMBERS };
+enum { DWELL_LABEL_NAME, DWELL_LABEL_FILE, DWELL_LABEL_TEXTS };
+
+enum { DWELL_NAME_LOCATION, DWELL_NAME_FRAME, DWELL_NAME_NUMBERS };
+
+enum { DWELL_TALLY_KIND, DWELL_TALLY_INCREMENT, DWELL_TALLY_NUMBERS };
+
+enum { DWELL_NOTE_PROBLEM, DWELL_NOTE_CURE, DWELL_NOTE_TEXTS };
+
+enum { DWELL_END_ELAPSED_NS, DWELL_END_HOW, DWELL_END_STATUS, DWELL_END_NUMBERS };
+// clang-format on
+
+enum dwell_run_flag {
+    DWELL_RUN_BIG_ENDIAN = 1 << 0,
+    DWELL_RUN_HAS_STACKS = 1 << 1, // samples hold their callers, not only their own address
+    DWELL_RUN_WILL_END = 1 << 2,   // the writer means to finish with an END block
+};
+
+// What a function stands for. All but the first two are placeholders.
+enum dwell_role {
+    DWELL_ROLE_CODE,
+    DWELL_ROLE_UNNAMED,      // code with no symbol
+    DWELL_ROLE_RUNTIME,      // dwell's own hook
+    DWELL_ROLE_CUT_OFF,      // callers beyond the copied part of the stack
+    DWELL_ROLE_NO_RULES,     // callers of code that has no unwind tables
+    DWELL_ROLE_UNKNOWN_CODE, // an address in no module
+    DWELL_ROLE_LOST,         // an id whose definition is missing
+    DWELL_ROLE_KERNEL,
+    DWELL_ROLES
+};
+
+// Compilers split functions. Entering a piece need not be a new call.
+enum dwell_piece {
+    DWELL_PIECE_WHOLE,
+    DWELL_PIECE_BODY,   // the rest of a function whose first tests were split off
+    DWELL_PIECE_REGION, // a parallel region that was made a function
+    DWELL_PIECES
+};
+
+enum dwell_tally {
+    DWELL_TALLY_LOST_SAMPLES,
+    DWELL_TALLY_LOST_CALLS,
+    DWELL_TALLY_LOST_EVENTS, // zones, marks and counter values
+    DWELL_TALLY_KERNEL_NS,   // CPU time in the kernel that was not sampled
+    DWELL_TALLY_CPU_NS,      // all CPU time, by the system's own accounts
+    DWELL_TALLIES
+};
+
+enum dwell_ending {
+    DWELL_ENDED_UNKNOWN,
+    DWELL_ENDED_EXIT,    // with the exit status
+    DWELL_ENDED_SIGNAL,  // with the signal's number
+    DWELL_ENDED_RUNNING, // the recording stopped and the program went on
+    DWELL_ENDINGS
+};
+
+// Which fields follow a sample's first byte. The first four carry over when absent.
+enum dwell_sample_flag {
+    DWELL_SAMPLE_THREAD = 1 << 0,
+    DWELL_SAMPLE_CPU = 1 << 1,
+    DWELL_SAMPLE_STATE = 1 << 2,
+    DWELL_SAMPLE_VALUES = 1 << 3,
+    DWELL_SAMPLE_TIME = 1 << 4,
+    DWELL_SAMPLE_COUNT = 1 << 5,
+    DWELL_SAMPLE_FLAGS = (1 << 6) - 1,
+};
+
+// What a sampled thread was doing.
+enum dwell_state { DWELL_STATE_RUNNING, DWELL_STATES };
+
+// Events need no tables in the writer: they hold run-time addresses and raw clock ticks.
+enum dwell_event {
+    DWELL_EVENT_THREAD,  // thread
+    DWELL_EVENT_CPU,     // CPU number + 1
+    DWELL_EVENT_SAMPLE,  // time, metric, periods, depth, addresses
+    DWELL_EVENT_ARC,     // return address, address in the callee, calls
+    DWELL_EVENT_BEGIN,   // time, label
+    DWELL_EVENT_END,     // time
+    DWELL_EVENT_MARK,    // time, label, value
+    DWELL_EVENT_COUNTER, // time, label, value
+};
+
+#endif

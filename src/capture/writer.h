@@ -1,0 +1,33 @@
+// Writes a capture from the dictionaries of a profile that may still be growing. Definitions go
+// out by themselves, ahead of whatever uses them, under the profile's own ids.
+#pragma once
+
+#include "base/error.h"
+#include "profile/builder.h"
+
+struct capture_writer;
+
+// Writes the RUN block at the first flush. The descriptor and the profile stay the caller's.
+struct capture_writer *capture_writer_create(int descriptor, const struct profile *profile,
+                                             run_id run);
+void capture_writer_destroy(struct capture_writer *writer);
+
+// Sends everything so far to the descriptor. Returns 0, or the errno of the first write that
+// failed, after which nothing more is written.
+MUST_USE int capture_writer_flush(struct capture_writer *writer);
+uint64_t capture_writer_size(const struct capture_writer *writer);
+
+// Defines a new stack and returns its id in the capture, which is what samples must give. Stacks
+// are not taken from the profile, so that a long recording can forget them.
+stack_id capture_write_stack(struct capture_writer *writer, stack_id parent, location_id location);
+void capture_write_sample(struct capture_writer *writer, const struct sample *sample,
+                          const struct metric_value *values, size_t value_count);
+void capture_write_arc(struct capture_writer *writer, const struct arc *arc);
+void capture_write_tally(struct capture_writer *writer, enum dwell_tally tally, int64_t increment);
+
+// For rows that changed after they may have been written.
+void capture_rewrite_process(struct capture_writer *writer, process_id process);
+void capture_rewrite_thread(struct capture_writer *writer, thread_id thread);
+
+// Appends the names that locations have been given since they were written, and how the run ended.
+void capture_write_end(struct capture_writer *writer);

@@ -1,0 +1,220 @@
+#include "profile/builder.h"
+
+#include "base/path.h"
+#include "base/units.h"
+#include "profile/validate.h"
+
+#include <inttypes.h>
+
+void builder_init(struct builder *builder, struct detail detail)
+{
+    struct profile *profile = NEW(struct profile, 1);
+    *builder = (struct builder){.profile = profile, .detail = detail};
+    vec_extend_to(&profile->runs, 1);
+    vec_extend_to(&profile->processes, 1);
+    vec_extend_to(&profile->threads, 1);
+    vec_extend_to(&profile->modules, 1);
+    vec_extend_to(&profile->functions, 1);
+    vec_extend_to(&profile->frames, 1);
+    vec_extend_to(&profile->locations, 1);
+    vec_extend_to(&profile->stacks, 1);
+    vec_extend_to(&profile->metrics, 1);
+    vec_extend_to(&profile->labels, 1);
+}
+
+void builder_deinit(struct builder *builder)
+{
+    struct hash_index *indexes[] = {&builder->modules,   &builder->functions, &builder->frames,
+                                    &builder->locations, &builder->stacks,    &builder->samples,
+                                    &builder->arcs,      &builder->notes};
+    for (size_t i = 0; i < COUNT_OF(indexes); i++)
+        hash_index_deinit(indexes[i]);
+    profile_destroy(builder->profile);
+    builder->profile = NULL;
+}
+
+struct error *builder_finish(struct builder *builder, struct profile **profile)
+{
+    for (location_id id = 1; id < builder->profile->locations.count; id++) {
+        struct location *location = &builder->profile->locations.items[id];
+        if (!location->frame)
+            location->frame = builder_unnamed_frame(builder, location->module, location->address);
+    }
+    if (builder->left_out_untimed)
+        builder_note(builder, "Drop --time to see them.",
+                     "Call counts and other figures that have no time are left out.");
+    TRY(profile_validate(builder->profile));
+    *profile = builder->profile;
+    builder->profile = NULL;
+    return NULL;
+}
+
+run_id builder_add_run(struct builder *builder, struct run run)
+{
+    vec_push(&builder->profile->runs, run);
+    return (run_id)builder->profile->runs.count - 1;
+}
+
+process_id builder_add_process(struct builder *builder, struct process process)
+{
+    vec_push(&builder->profile->processes, process);
+    return (process_id)builder->profile->processes.count - 1;
+}
+
+thread_id builder_add_thread(struct builder *builder, struct thread thread)
+{
+    vec_push(&builder->profile->threads, thread);
+    return (thread_id)builder->profile->threads.count - 1;
+}
+
+label_id builder_add_label(struct builder *builder, struct label label)
+{
+    vec_push(&builder->profile->labels, label);
+    return (label_id)builder->profile->labels.count - 1;
+}
+
+module_id builder_module(struct builder *builder, struct module module)
+{
+    module.name = builder_string(builder, path_base(profile_text(builder->profile, module.path)));
+    return hash_intern(&builder->modules, &builder->profile->modules, &module, modified_ns);
+}
+
+function_id builder_function(struct builder *builder, struct function function)
+{
+    if (!function.symbol)
+        function.symbol = function.name;
+    return hash_intern(&builder->functions, &builder->profile->functions, &function, file);
+}
+
+frame_id builder_frame(struct builder *builder, struct frame frame)
+{
+    return hash_intern(&builder->frames, &builder->profile->frames, &frame, piece);
+}
+
+location_id builder_location(struct builder *builder, module_id module, uint64_t address,
+                             frame_id frame)
+{
+    struct location location = {address, module, frame, frame};
+    return hash_intern(&builder->locations, &builder->profile->locations, &location, given_frame);
+}
+
+stack_id builder_stack(struct builder *builder, stack_id parent, location_id location)
+{
+    struct stack stack = {parent, location};
+    return hash_intern(&builder->stacks, &builder->profile->stacks, &stack, location);
+}
+
+metric_id builder_metric(struct builder *builder, const char *name, const char *unit,
+                         int64_t period)
+{
+    metric_id known = profile_find_metric(builder->profile, name);
+    if (known)
+        return known;
+    struct metric metric = {.name = builder_string(builder, name),
+                            .unit = builder_string(builder, unit),
+                            .period = period};
+    vec_push(&builder->profile->metrics, metric);
+    return (metric_id)builder->profile->metrics.count - 1;
+}
+
+static frame_id frame_called(struct builder *builder, const char *name, string_id module_name,
+                             enum dwell_role role)
+{
+    struct function function = {
+        .name = builder_string(builder, name), .module_name = module_name, .role = role};
+    return builder_frame(builder, (struct frame){.function = builder_function(builder, function)});
+}
+
+location_id builder_placeholder(struct builder *builder, enum dwell_role role)
+{
+    static const char *const names[DWELL_ROLES] = {
+        [DWELL_ROLE_RUNTIME] = "[dwell]",
+        [DWELL_ROLE_CUT_OFF] = "[cut off]",
+        [DWELL_ROLE_NO_RULES] = "[caller unknown]",
+        [DWELL_ROLE_UNKNOWN_CODE] = "[unknown]",
+        [DWELL_ROLE_LOST] = "[lost]",
+        [DWELL_ROLE_KERNEL] = "[kernel]",
+    };
+    return builder_location(builder, 0, NO_ADDRESS, frame_called(builder, names[role], 0, role));
+}
+
+frame_id builder_unnamed_frame(struct builder *builder, module_id module, uint64_t address)
+{
+    string_id module_name = builder->profile->modules.items[module].name;
+    AUTO_FREE char *name =
+        string_format("%s%s0x%" PRIx64, profile_text(builder->profile, module_name),
+                      module_name ? "+" : "", address);
+    return frame_called(builder, name, module_name, DWELL_ROLE_UNNAMED);
+}
+
+static bool is_in_range(struct builder *builder, int64_t time_ns)
+{
+    if (!builder->detail.has_range)
+        return true;
+    builder->left_out_untimed |= time_ns == NO_TIME;
+    return time_ns != NO_TIME && time_ns >= builder->detail.start_ns &&
+           time_ns < builder->detail.end_ns;
+}
+
+static void add_to_column(i64_vec *column, size_t row, int64_t value)
+{
+    if (value == 0)
+        return;
+    vec_extend_to(column, row + 1);
+    column->items[row] = add_saturating(column->items[row], value);
+}
+
+void builder_add_sample(struct builder *builder, struct sample sample,
+                        const struct metric_value *values, size_t value_count)
+{
+    struct profile *profile = builder->profile;
+    if (!is_in_range(builder, sample.time_ns))
+        return;
+    if (!builder->detail.times)
+        sample.time_ns = NO_TIME;
+
+    int64_t count = sample.count;
+    sample.count = 0;
+    size_t row = hash_intern(&builder->samples, &profile->samples, &sample, state);
+    profile->samples.items[row].count = add_saturating(profile->samples.items[row].count, count);
+    for (size_t i = 0; i < value_count; i++)
+        add_to_column(&profile->metrics.items[values[i].metric].sample_values, row,
+                      values[i].value);
+}
+
+void builder_add_arc(struct builder *builder, struct arc arc, const struct metric_value *values,
+                     size_t value_count)
+{
+    struct profile *profile = builder->profile;
+    if (!is_in_range(builder, NO_TIME))
+        return;
+
+    int64_t calls = arc.calls;
+    arc.calls = 0;
+    size_t row = hash_intern(&builder->arcs, &profile->arcs, &arc, callee);
+    profile->arcs.items[row].calls = add_saturating(profile->arcs.items[row].calls, calls);
+    for (size_t i = 0; i < value_count; i++)
+        add_to_column(&profile->metrics.items[values[i].metric].arc_values, row, values[i].value);
+}
+
+void builder_add_zone(struct builder *builder, struct zone zone)
+{
+    if (builder->detail.times && is_in_range(builder, zone.start_ns))
+        vec_push(&builder->profile->zones, zone);
+}
+
+void builder_add_point(struct builder *builder, struct point point)
+{
+    if (builder->detail.times && is_in_range(builder, point.time_ns))
+        vec_push(&builder->profile->points, point);
+}
+
+void builder_note(struct builder *builder, const char *cure, const char *problem_format, ...)
+{
+    va_list arguments;
+    va_start(arguments, problem_format);
+    AUTO_FREE char *problem = string_format_list(problem_format, arguments);
+    va_end(arguments);
+    struct note note = {builder_string(builder, problem), builder_string(builder, cure)};
+    (void)hash_intern(&builder->notes, &builder->profile->notes, &note, cure);
+}

@@ -1,0 +1,74 @@
+// The one way to make a profile. Readers stream into a builder, which interns what repeats and
+// sums what the command does not need apart, so memory follows what is distinct and not the
+// length of the run.
+#pragma once
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+// What the command needs kept apart. A zeroed detail keeps everything that has no time.
+struct detail {
+    bool times;       // each sample's time, and each zone and point
+    bool has_range;   // leave out everything before `start_ns`, from `end_ns` on, or untimed
+    int64_t start_ns; // since the start of each run
+    int64_t end_ns;
+};
+
+struct metric_value {
+    metric_id metric;
+    int64_t value;
+};
+
+// Readers may amend runs, and rename processes, threads and labels, through `profile`.
+struct builder {
+    struct profile *profile;
+    struct detail detail;
+    bool left_out_untimed;
+    struct hash_index modules, functions, frames, locations, stacks, samples, arcs, notes;
+};
+
+void builder_init(struct builder *builder, struct detail detail);
+// Also destroys the profile, unless builder_finish() handed it over.
+void builder_deinit(struct builder *builder);
+
+// Names what is still unnamed, validates, and hands the profile over.
+MUST_USE struct error *builder_finish(struct builder *builder, struct profile **profile);
+
+static inline string_id builder_string(struct builder *builder, const char *text)
+{
+    return strings_intern(&builder->profile->strings, text);
+}
+
+// Each of these appends a row.
+run_id builder_add_run(struct builder *builder, struct run run);
+process_id builder_add_process(struct builder *builder, struct process process);
+thread_id builder_add_thread(struct builder *builder, struct thread thread);
+label_id builder_add_label(struct builder *builder, struct label label);
+
+// Each of these returns the existing row, if there is one.
+module_id builder_module(struct builder *builder, struct module module);
+function_id builder_function(struct builder *builder, struct function function);
+frame_id builder_frame(struct builder *builder, struct frame frame);
+// `frame` is 0 for an address that will be named later.
+location_id builder_location(struct builder *builder, module_id module, uint64_t address,
+                             frame_id frame);
+stack_id builder_stack(struct builder *builder, stack_id parent, location_id location);
+metric_id builder_metric(struct builder *builder, const char *name, const char *unit,
+                         int64_t period);
+
+// A location such as "[lost]", for a role that is not code.
+location_id builder_placeholder(struct builder *builder, enum dwell_role role);
+// A frame called "module+0x1a2b", for code with no symbol that starts at `address`.
+frame_id builder_unnamed_frame(struct builder *builder, module_id module, uint64_t address);
+
+void builder_add_sample(struct builder *builder, struct sample sample,
+                        const struct metric_value *values, size_t value_count);
+// `values` are inclusive costs, for sources that measure them.
+void builder_add_arc(struct builder *builder, struct arc arc, const struct metric_value *values,
+                     size_t value_count);
+void builder_add_zone(struct builder *builder, struct zone zone);
+void builder_add_point(struct builder *builder, struct point point);
+
+// Problem and cure are whole sentences; the cure may be "". A repeated note is kept once.
+void builder_note(struct builder *builder, const char *cure, const char *problem_format, ...)
+    PRINTF_LIKE(3, 4);

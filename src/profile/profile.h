@@ -1,0 +1,204 @@
+// The model: what every reader produces and every analysis consumes. Tables refer to each other
+// by row number. Row 0 of each dictionary is blank and means "none".
+//
+// A profile is made by a builder (builder.h), and is read-only from then on.
+#pragma once
+
+#include "base/strings.h"
+#include "format/capture.h"
+
+typedef uint32_t run_id, process_id, thread_id, module_id, function_id, frame_id, location_id,
+    stack_id, metric_id, label_id;
+
+#define NO_TIME INT64_MIN
+#define NO_ADDRESS UINT64_MAX
+#define NO_CPU (-1)
+
+// One execution, usually one input file. Whatever the input does not say is 0.
+struct run {
+    string_id source; // the file that it was read from
+    string_id format;
+    string_id command;
+    string_id host;
+    string_id sampler;
+    uint16_t machine; // ELF's e_machine
+    uint8_t pointer_size;
+    bool big_endian;
+    bool has_stacks; // without them, callers' totals can only come from arcs
+    uint32_t cpus;
+    uint32_t stack_bytes; // the most that one sample copied
+    int64_t start_unix_ns;
+    int64_t elapsed_ns;
+    enum dwell_ending ending;
+    int status;
+    int64_t tallies[DWELL_TALLIES];
+};
+
+// One program image: a pid gets a new row each time it calls exec.
+struct process {
+    run_id run;
+    uint32_t pid;
+    string_id name;
+};
+
+struct thread {
+    process_id process;
+    uint32_t tid;
+    string_id name;
+};
+
+// An executable or library. Size and time tell builds apart that have no build id.
+struct module {
+    string_id path;
+    string_id build_id; // in hexadecimal
+    uint64_t file_size;
+    int64_t modified_ns;
+    string_id name; // the path without its folder
+};
+
+// A function as its source has it: the compiler's clones and inlined copies share one row.
+struct function {
+    string_id name; // demangled
+    string_id module_name;
+    string_id file;
+    uint32_t line;
+    string_id symbol; // as the linker has it
+    enum dwell_role role;
+};
+
+// A line of a function. `inlined_into` is the line that holds the inlined call, and always has a
+// lower id.
+struct frame {
+    function_id function;
+    string_id file;
+    uint32_t line;
+    frame_id inlined_into;
+    enum dwell_piece piece;
+};
+
+// A place in the code. Its address is the linker's, and lies within the instruction meant: a
+// return address has been stepped back into its call.
+struct location {
+    uint64_t address; // or NO_ADDRESS
+    module_id module;
+    frame_id given_frame; // tells locations apart whose source gave names
+    frame_id frame;       // the innermost
+};
+
+// Parents come first, so one backward pass turns self costs into totals.
+struct stack {
+    stack_id parent;
+    location_id location;
+};
+
+// Metrics of one name add up across runs.
+struct metric {
+    string_id name;
+    string_id unit;
+    int64_t period;        // what one sample stands for; 0 if the metric was counted exactly
+    i64_vec sample_values; // self cost by sample; rows past its end are 0
+    i64_vec arc_values;    // measured inclusive cost by arc, likewise
+};
+
+// Samples that differ in nothing that was asked for share a row.
+struct sample {
+    int64_t time_ns; // since the run began, or NO_TIME
+    stack_id stack;
+    thread_id thread;
+    int32_t cpu;
+    enum dwell_state state;
+    int64_t count;
+};
+
+// Calls from one site to one function. Arcs do not determine stacks, and never become them.
+struct arc {
+    thread_id thread;
+    location_id site;
+    location_id callee; // anywhere in the function that was called
+    int64_t calls;
+};
+
+// What a zone, mark or counter is called, and where the source names it.
+struct label {
+    string_id name;
+    string_id file;
+    uint32_t line;
+    uint32_t level;
+};
+
+struct zone {
+    int64_t start_ns, end_ns;
+    thread_id thread;
+    label_id label;
+    uint32_t depth;
+};
+
+// A mark, or one value of a counter.
+struct point {
+    int64_t time_ns;
+    int64_t value;
+    thread_id thread;
+    label_id label;
+    bool is_counter;
+};
+
+// Something that makes the figures less than they seem, and what to do about it.
+struct note {
+    string_id problem;
+    string_id cure;
+};
+
+struct profile {
+    struct strings strings;
+
+    VEC(struct run) runs;
+    VEC(struct process) processes;
+    VEC(struct thread) threads;
+    VEC(struct module) modules;
+    VEC(struct function) functions;
+    VEC(struct frame) frames;
+    VEC(struct location) locations;
+    VEC(struct stack) stacks;
+    VEC(struct metric) metrics;
+    VEC(struct label) labels;
+
+    // These have no blank row.
+    VEC(struct sample) samples;
+    VEC(struct arc) arcs;
+    VEC(struct zone) zones;
+    VEC(struct point) points;
+    VEC(struct note) notes;
+};
+
+// Accepts NULL.
+void profile_destroy(struct profile *profile);
+
+static inline const char *profile_text(const struct profile *profile, string_id id)
+{
+    return strings_text(&profile->strings, id);
+}
+
+static inline int64_t column_value(const i64_vec *column, size_t row)
+{
+    return row < column->count ? column->items[row] : 0;
+}
+
+static inline const struct run *profile_run_of(const struct profile *profile, thread_id thread)
+{
+    process_id process = profile->threads.items[thread].process;
+    return &profile->runs.items[profile->processes.items[process].run];
+}
+
+static inline const struct frame *profile_inner_frame(const struct profile *profile,
+                                                      location_id location)
+{
+    return &profile->frames.items[profile->locations.items[location].frame];
+}
+
+// The frame of the function that was compiled, not of those inlined into it.
+const struct frame *profile_outer_frame(const struct profile *profile, location_id location);
+
+// Returns 0 if there is no such metric.
+metric_id profile_find_metric(const struct profile *profile, const char *name);
+// Summed over the runs.
+int64_t profile_tally(const struct profile *profile, enum dwell_tally tally);

@@ -1,0 +1,83 @@
+#include "read/capture/blocks.h"
+
+#include <zlib.h>
+
+// Every false sync word costs a checksum of up to 64 KB. A file made of them must not take hours.
+enum { VAIN_CHECKS_PER_BYTE = 64, VAIN_CHECKS_AT_FIRST = 64 << 20 };
+
+// The size of the block that these bytes claim to start, or 0.
+static size_t claimed_size(struct bytes bytes)
+{
+    struct cursor header = {bytes, .at = DWELL_HEADER_LENGTH_AT};
+    if (bytes.size < DWELL_HEADER_SIZE || memcmp(bytes.data, DWELL_SYNC, DWELL_SYNC_SIZE) != 0)
+        return 0;
+    return DWELL_HEADER_SIZE + (size_t)cursor_u16(&header) + DWELL_CHECKSUM_SIZE;
+}
+
+static bool is_whole(struct bytes bytes, size_t size)
+{
+    if (size > bytes.size)
+        return false;
+    struct cursor checksum = {bytes, .at = size - DWELL_CHECKSUM_SIZE};
+    return crc32(0, bytes.data, (uInt)checksum.at) == cursor_u32(&checksum);
+}
+
+// How far it is to the next byte that could start a block, not counting the first.
+static size_t distance_to_candidate(struct bytes bytes)
+{
+    const uint8_t *found = memchr(bytes.data + 1, DWELL_SYNC[0], bytes.size - 1);
+    return found ? (size_t)(found - bytes.data) : bytes.size;
+}
+
+static struct block describe(const uint8_t *header, size_t size)
+{
+    struct cursor sequence = {{header, size}, .at = DWELL_HEADER_SEQUENCE_AT};
+    return (struct block){
+        .version = header[DWELL_HEADER_VERSION_AT],
+        .kind = header[DWELL_HEADER_KIND_AT],
+        .stream = header[DWELL_HEADER_STREAM_AT],
+        .sequence = cursor_u16(&sequence),
+        .payload.bytes = {header + DWELL_HEADER_SIZE,
+                          size - DWELL_HEADER_SIZE - DWELL_CHECKSUM_SIZE},
+    };
+}
+
+bool block_scanner_next(struct block_scanner *scanner, struct block *block)
+{
+    struct input *input = scanner->input;
+    uint64_t start = input->offset;
+    for (struct bytes bytes; (bytes = input_peek(input, DWELL_HEADER_SIZE)).size;) {
+        size_t size = claimed_size(bytes);
+        bool can_afford =
+            scanner->checked_in_vain < VAIN_CHECKS_AT_FIRST + VAIN_CHECKS_PER_BYTE * input->offset;
+        if (size && can_afford) {
+            bytes = input_peek(input, size);
+            if (is_whole(bytes, size)) {
+                if (!scanner->stray_bytes)
+                    scanner->first_stray_offset = start;
+                scanner->stray_bytes += input->offset - start;
+                *block = describe(bytes.data, size);
+                input_skip(input, size);
+                return true;
+            }
+            scanner->checked_in_vain += size;
+        }
+        input_skip(input, distance_to_candidate(bytes));
+    }
+    scanner->trailing_bytes = input->offset - start;
+    return false;
+}
+
+bool blocks_sniff(struct bytes start)
+{
+    if (memcmp(start.data, DWELL_SYNC, MIN(start.size, DWELL_SYNC_SIZE)) == 0)
+        return true;
+    for (size_t in_vain = 0; start.size && in_vain < VAIN_CHECKS_AT_FIRST;) {
+        size_t size = claimed_size(start), distance = distance_to_candidate(start);
+        if (size && is_whole(start, size))
+            return true;
+        in_vain += size;
+        start = (struct bytes){start.data + distance, start.size - distance};
+    }
+    return false;
+}

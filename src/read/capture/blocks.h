@@ -1,0 +1,26 @@
+// Finds the whole blocks of a capture among whatever else its bytes hold.
+#pragma once
+
+#include "base/input.h"
+#include "format/capture.h"
+
+struct block {
+    uint8_t version, kind, stream;
+    uint16_t sequence;
+    struct cursor payload; // valid until the next block is asked for
+};
+
+// Set `input`; the rest starts zeroed.
+struct block_scanner {
+    struct input *input;
+    uint64_t stray_bytes; // between blocks, or before the first
+    uint64_t first_stray_offset;
+    uint64_t trailing_bytes;  // after the last
+    uint64_t checked_in_vain; // bytes summed for candidates that proved false
+};
+
+// Returns false at the end of the input.
+bool block_scanner_next(struct block_scanner *scanner, struct block *block);
+
+// Whether the bytes start like a block, or hold a whole one.
+bool blocks_sniff(struct bytes start);

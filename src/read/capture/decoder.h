@@ -1,0 +1,55 @@
+// The state of reading one run from a capture, shared by the files in this folder.
+#pragma once
+
+#include "read/reader.h"
+#include "unwind/address_space.h"
+
+struct decoder {
+    struct reading *reading;
+    struct builder *builder;
+    run_id run;
+    bool has_run_block, will_end, has_ended;
+    uint64_t run_number;
+    uint64_t clock_hz, start_ticks;
+    int64_t latest_ns;
+    uint64_t undefined_uses;
+
+    struct id_map rows[DWELL_BLOCK_KINDS]; // for each kind, from the file's ids to the profile's
+    struct id_map space_of_process;        // from a profile's process to `spaces`, plus one
+    VEC(struct address_space) spaces;
+    struct id_map open_zones_of_thread; // likewise
+    VEC(struct open_zones { VEC(struct zone) zones; }) open_zones;
+    VEC(struct metric_value) values;
+};
+
+void decoder_init(struct decoder *decoder, struct reading *reading);
+void decoder_deinit(struct decoder *decoder);
+
+// The profile's row for an id of the file. An id that was never defined gets a placeholder, so
+// that its cost is kept.
+thread_id decoder_thread(struct decoder *decoder, uint64_t id);
+process_id decoder_process(struct decoder *decoder, uint64_t id);
+metric_id decoder_metric(struct decoder *decoder, uint64_t id);
+module_id decoder_module(struct decoder *decoder, uint64_t id);
+label_id decoder_label(struct decoder *decoder, uint64_t id);
+location_id decoder_location(struct decoder *decoder, uint64_t id);
+stack_id decoder_stack(struct decoder *decoder, uint64_t id);
+
+struct address_space *decoder_space(struct decoder *decoder, process_id process);
+// Since the start of the run.
+int64_t decoder_time_ns(struct decoder *decoder, uint64_t ticks);
+
+struct record_fields {
+    uint64_t numbers[DWELL_MOST_NUMBERS];
+    struct bytes texts[DWELL_MOST_TEXTS];
+};
+
+struct record_fields decode_record(struct cursor *in);
+
+// Each of these decodes one block's payload, and leaves `in` failed if that is malformed.
+void decode_records(struct decoder *decoder, enum dwell_block_kind kind, struct cursor *in);
+void decode_locations(struct decoder *decoder, struct cursor *in);
+void decode_stacks(struct decoder *decoder, struct cursor *in);
+void decode_samples(struct decoder *decoder, struct cursor *in);
+void decode_arcs(struct decoder *decoder, struct cursor *in);
+void decode_events(struct decoder *decoder, struct cursor *in);

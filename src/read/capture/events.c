@@ -1,0 +1,147 @@
+// The EVENTS block, in which a writer with no tables gives run-time addresses and clock ticks.
+#include "read/capture/decoder.h"
+
+#include "base/units.h"
+
+// All of it starts afresh in each block.
+struct event_stream {
+    struct decoder *decoder;
+    struct cursor *in;
+    uint64_t thread;
+    int32_t cpu;
+    uint64_t ticks, address;
+    u32_vec locations;
+};
+
+static int64_t read_time(struct event_stream *stream)
+{
+    stream->ticks += (uint64_t)cursor_zigzag(stream->in);
+    return decoder_time_ns(stream->decoder, stream->ticks);
+}
+
+static uint64_t read_address(struct event_stream *stream)
+{
+    return stream->address += (uint64_t)cursor_zigzag(stream->in);
+}
+
+static thread_id current_thread(const struct event_stream *stream)
+{
+    return decoder_thread(stream->decoder, stream->thread);
+}
+
+// A process that announced no mappings runs its one program where it was linked.
+static location_id locate(const struct event_stream *stream, uint64_t address)
+{
+    struct builder *builder = stream->decoder->builder;
+    thread_id thread = current_thread(stream);
+    const struct address_space *space =
+        decoder_space(stream->decoder, builder->profile->threads.items[thread].process);
+    if (space->current.count)
+        return address_space_locate(space, builder, address, 0);
+    return builder_location(builder, builder_module(builder, (struct module){0}), address, 0);
+}
+
+static void read_sample(struct event_stream *stream)
+{
+    struct builder *builder = stream->decoder->builder;
+    struct sample sample = {.time_ns = read_time(stream), .cpu = stream->cpu, .count = 1};
+    uint64_t metric = cursor_varint(stream->in), periods = cursor_varint(stream->in);
+    uint64_t depth = cursor_varint(stream->in);
+    stream->in->failed |= depth == 0;
+    stream->locations.count = 0;
+    for (uint64_t i = 0; i < depth && !stream->in->failed; i++) {
+        uint64_t address = read_address(stream);
+        vec_push(&stream->locations, locate(stream, i ? call_of_return_address(address) : address));
+    }
+    if (stream->in->failed)
+        return;
+
+    while (stream->locations.count)
+        sample.stack = builder_stack(builder, sample.stack, vec_pop(&stream->locations));
+    sample.thread = current_thread(stream);
+    struct metric_value value = {.metric = decoder_metric(stream->decoder, metric)};
+    int64_t period = builder->profile->metrics.items[value.metric].period;
+    value.value = round_saturating((double)periods * (double)period);
+    builder_add_sample(builder, sample, &value, 1);
+}
+
+static void read_arc(struct event_stream *stream)
+{
+    uint64_t site = read_address(stream), callee = read_address(stream);
+    uint64_t calls = cursor_varint(stream->in);
+    stream->in->failed |= calls > INT64_MAX;
+    if (stream->in->failed)
+        return;
+    struct arc arc = {.thread = current_thread(stream), .calls = (int64_t)calls};
+    arc.site = locate(stream, call_of_return_address(site));
+    arc.callee = locate(stream, call_of_return_address(callee));
+    builder_add_arc(stream->decoder->builder, arc, NULL, 0);
+}
+
+static struct open_zones *open_zones(const struct event_stream *stream)
+{
+    struct decoder *decoder = stream->decoder;
+    uint32_t number = id_map_get(&decoder->open_zones_of_thread, stream->thread);
+    if (!number) {
+        vec_extend_to(&decoder->open_zones, decoder->open_zones.count + 1);
+        number = (uint32_t)decoder->open_zones.count;
+        id_map_set(&decoder->open_zones_of_thread, stream->thread, number);
+    }
+    return &decoder->open_zones.items[number - 1];
+}
+
+static void read_begin(struct event_stream *stream)
+{
+    struct open_zones *open = open_zones(stream);
+    struct zone zone = {.start_ns = read_time(stream), .depth = (uint32_t)open->zones.count};
+    zone.thread = current_thread(stream);
+    zone.label = decoder_label(stream->decoder, cursor_varint(stream->in));
+    if (!stream->in->failed)
+        vec_push(&open->zones, zone);
+}
+
+static void read_end(struct event_stream *stream)
+{
+    struct open_zones *open = open_zones(stream);
+    int64_t end_ns = read_time(stream);
+    if (stream->in->failed || open->zones.count == 0)
+        return;
+    struct zone zone = vec_pop(&open->zones);
+    zone.end_ns = MAX(end_ns, zone.start_ns);
+    builder_add_zone(stream->decoder->builder, zone);
+}
+
+static void read_point(struct event_stream *stream, bool is_counter)
+{
+    struct point point = {.time_ns = read_time(stream), .is_counter = is_counter};
+    point.thread = current_thread(stream);
+    point.label = decoder_label(stream->decoder, cursor_varint(stream->in));
+    point.value = cursor_zigzag(stream->in);
+    if (!stream->in->failed)
+        builder_add_point(stream->decoder->builder, point);
+}
+
+void decode_events(struct decoder *decoder, struct cursor *in)
+{
+    struct event_stream stream = {.decoder = decoder, .in = in, .cpu = NO_CPU};
+    while (cursor_left(in)) {
+        uint8_t event = cursor_u8(in);
+        if (event == DWELL_EVENT_THREAD)
+            stream.thread = cursor_varint(in);
+        else if (event == DWELL_EVENT_CPU)
+            stream.cpu = (int32_t)(cursor_varint(in) & INT32_MAX) - 1;
+        else if (event == DWELL_EVENT_SAMPLE)
+            read_sample(&stream);
+        else if (event == DWELL_EVENT_ARC)
+            read_arc(&stream);
+        else if (event == DWELL_EVENT_BEGIN)
+            read_begin(&stream);
+        else if (event == DWELL_EVENT_END)
+            read_end(&stream);
+        else if (event == DWELL_EVENT_MARK || event == DWELL_EVENT_COUNTER)
+            read_point(&stream, event == DWELL_EVENT_COUNTER);
+        else
+            in->failed = true;
+    }
+    vec_deinit(&stream.locations);
+}

@@ -1,0 +1,224 @@
+// The blocks that hold records: definitions, names, tallies and notes.
+#include "read/capture/decoder.h"
+
+#include "base/units.h"
+#include "symbols/names.h"
+
+enum { MOST_METRICS = 1024 };
+
+struct record_fields decode_record(struct cursor *in)
+{
+    struct record_fields fields = {0};
+    uint8_t shape = cursor_u8(in);
+    for (unsigned i = 0; i < (unsigned)shape >> DWELL_SHAPE_TEXT_BITS; i++)
+        fields.numbers[i] = cursor_varint(in);
+    for (unsigned i = 0; i < (shape & DWELL_MOST_TEXTS); i++)
+        fields.texts[i] = cursor_bytes(in, cursor_varint(in));
+    return fields;
+}
+
+static string_id intern(struct decoder *decoder, struct bytes text)
+{
+    return strings_intern_prefix(&decoder->builder->profile->strings, (const char *)text.data,
+                                 text.size);
+}
+
+static const char *string(struct decoder *decoder, struct bytes text)
+{
+    return profile_text(decoder->builder->profile, intern(decoder, text));
+}
+
+static struct run *run_of(const struct decoder *decoder)
+{
+    return &decoder->builder->profile->runs.items[decoder->run];
+}
+
+static uint32_t lookup(const struct decoder *decoder, enum dwell_block_kind kind, uint64_t id)
+{
+    return id_map_get(&decoder->rows[kind], id);
+}
+
+// Each function below applies one record. Those that define an id return its row.
+typedef uint32_t record_handler(struct decoder *, const uint64_t *number, const struct bytes *text);
+
+static uint32_t on_run(struct decoder *decoder, const uint64_t *number, const struct bytes *text)
+{
+    struct run *run = run_of(decoder);
+    run->command = intern(decoder, text[DWELL_RUN_COMMAND]);
+    run->host = intern(decoder, text[DWELL_RUN_HOST]);
+    run->sampler = intern(decoder, text[DWELL_RUN_SAMPLER]);
+    run->machine = (uint16_t)number[DWELL_RUN_MACHINE];
+    run->pointer_size = (uint8_t)number[DWELL_RUN_POINTER_SIZE];
+    run->big_endian = number[DWELL_RUN_FLAGS] & DWELL_RUN_BIG_ENDIAN;
+    run->has_stacks = number[DWELL_RUN_FLAGS] & DWELL_RUN_HAS_STACKS;
+    run->cpus = (uint32_t)number[DWELL_RUN_CPUS];
+    run->stack_bytes = (uint32_t)number[DWELL_RUN_STACK_BYTES];
+    run->start_unix_ns = (int64_t)number[DWELL_RUN_START_UNIX_NS];
+    decoder->has_run_block = true;
+    decoder->will_end = number[DWELL_RUN_FLAGS] & DWELL_RUN_WILL_END;
+    decoder->run_number = number[DWELL_RUN_ID];
+    decoder->start_ticks = number[DWELL_RUN_START_TICKS];
+    if (number[DWELL_RUN_CLOCK_HZ])
+        decoder->clock_hz = number[DWELL_RUN_CLOCK_HZ];
+    return 0;
+}
+
+static uint32_t on_metric(struct decoder *decoder, const uint64_t *number, const struct bytes *text)
+{
+    if (decoder->builder->profile->metrics.count > MOST_METRICS)
+        return 0;
+    return builder_metric(decoder->builder, string(decoder, text[DWELL_METRIC_NAME]),
+                          string(decoder, text[DWELL_METRIC_UNIT]),
+                          (int64_t)MIN(number[DWELL_METRIC_PERIOD], INT64_MAX));
+}
+
+static uint32_t on_process(struct decoder *decoder, const uint64_t *number,
+                           const struct bytes *text)
+{
+    process_id row = decoder_process(decoder, number[DWELL_PROCESS_ID]);
+    decoder->builder->profile->processes.items[row] =
+        (struct process){decoder->run, (uint32_t)number[DWELL_PROCESS_PID],
+                         intern(decoder, text[DWELL_PROCESS_NAME])};
+    return row;
+}
+
+static uint32_t on_thread(struct decoder *decoder, const uint64_t *number, const struct bytes *text)
+{
+    struct thread thread = {decoder_process(decoder, number[DWELL_THREAD_PROCESS]),
+                            (uint32_t)number[DWELL_THREAD_TID],
+                            intern(decoder, text[DWELL_THREAD_NAME])};
+    thread_id row = lookup(decoder, DWELL_BLOCK_THREADS, number[DWELL_THREAD_ID]);
+    if (!row)
+        return builder_add_thread(decoder->builder, thread);
+    decoder->builder->profile->threads.items[row] = thread;
+    return row;
+}
+
+static uint32_t on_module(struct decoder *decoder, const uint64_t *number, const struct bytes *text)
+{
+    struct module module = {.path = intern(decoder, text[DWELL_MODULE_PATH]),
+                            .build_id = intern(decoder, text[DWELL_MODULE_BUILD_ID]),
+                            .file_size = number[DWELL_MODULE_FILE_SIZE],
+                            .modified_ns = (int64_t)number[DWELL_MODULE_MODIFIED_NS]};
+    return builder_module(decoder->builder, module);
+}
+
+static uint32_t on_mapping(struct decoder *decoder, const uint64_t *number,
+                           const struct bytes *text)
+{
+    (void)text;
+    uint64_t start = number[DWELL_MAPPING_START];
+    struct mapping mapping = {.start = start,
+                              .end = start + number[DWELL_MAPPING_SIZE],
+                              .bias = start - number[DWELL_MAPPING_LINKED_AT],
+                              .module = decoder_module(decoder, number[DWELL_MAPPING_MODULE])};
+    struct address_space *space =
+        decoder_space(decoder, decoder_process(decoder, number[DWELL_MAPPING_PROCESS]));
+    address_space_map(space, mapping, 0); // mappings take effect in the order of the stream
+    address_space_forget(space, 0);
+    return 0;
+}
+
+static uint32_t on_file(struct decoder *decoder, const uint64_t *number, const struct bytes *text)
+{
+    (void)number;
+    return intern(decoder, text[DWELL_FILE_PATH]);
+}
+
+static uint32_t on_function(struct decoder *decoder, const uint64_t *number,
+                            const struct bytes *text)
+{
+    uint64_t role = number[DWELL_FUNCTION_ROLE];
+    struct function function = {
+        .module_name = lookup(decoder, DWELL_BLOCK_FILES, number[DWELL_FUNCTION_MODULE_NAME]),
+        .file = lookup(decoder, DWELL_BLOCK_FILES, number[DWELL_FUNCTION_FILE]),
+        .line = (uint32_t)number[DWELL_FUNCTION_LINE],
+        .symbol = intern(decoder, text[DWELL_FUNCTION_SYMBOL]),
+        .role = role < DWELL_ROLES ? (enum dwell_role)role : DWELL_ROLE_CODE,
+    };
+    return function.symbol ? name_function(decoder->builder, function) : 0;
+}
+
+// A frame with a lost part stays undefined, and its addresses are named from the binaries.
+static uint32_t on_frame(struct decoder *decoder, const uint64_t *number, const struct bytes *text)
+{
+    (void)text;
+    uint64_t piece = number[DWELL_FRAME_PIECE];
+    struct frame frame = {
+        .function = lookup(decoder, DWELL_BLOCK_FUNCTIONS, number[DWELL_FRAME_FUNCTION]),
+        .file = lookup(decoder, DWELL_BLOCK_FILES, number[DWELL_FRAME_FILE]),
+        .line = (uint32_t)number[DWELL_FRAME_LINE],
+        .inlined_into = lookup(decoder, DWELL_BLOCK_FRAMES, number[DWELL_FRAME_INLINED_INTO]),
+        .piece = piece < DWELL_PIECES ? (enum dwell_piece)piece : DWELL_PIECE_WHOLE,
+    };
+    bool is_whole = frame.function && (frame.inlined_into || !number[DWELL_FRAME_INLINED_INTO]);
+    return is_whole ? builder_frame(decoder->builder, frame) : 0;
+}
+
+static uint32_t on_label(struct decoder *decoder, const uint64_t *number, const struct bytes *text)
+{
+    label_id row = decoder_label(decoder, number[DWELL_LABEL_ID]);
+    decoder->builder->profile->labels.items[row] = (struct label){
+        intern(decoder, text[DWELL_LABEL_NAME]), intern(decoder, text[DWELL_LABEL_FILE]),
+        (uint32_t)number[DWELL_LABEL_LINE], (uint32_t)number[DWELL_LABEL_LEVEL]};
+    return row;
+}
+
+static uint32_t on_name(struct decoder *decoder, const uint64_t *number, const struct bytes *text)
+{
+    (void)text;
+    location_id location = lookup(decoder, DWELL_BLOCK_LOCATIONS, number[DWELL_NAME_LOCATION]);
+    frame_id frame = lookup(decoder, DWELL_BLOCK_FRAMES, number[DWELL_NAME_FRAME]);
+    if (location && frame)
+        decoder->builder->profile->locations.items[location].frame = frame;
+    return 0;
+}
+
+static uint32_t on_tally(struct decoder *decoder, const uint64_t *number, const struct bytes *text)
+{
+    (void)text;
+    if (number[DWELL_TALLY_KIND] < DWELL_TALLIES) {
+        int64_t *tally = &run_of(decoder)->tallies[number[DWELL_TALLY_KIND]];
+        *tally = add_saturating(*tally, (int64_t)MIN(number[DWELL_TALLY_INCREMENT], INT64_MAX));
+    }
+    return 0;
+}
+
+static uint32_t on_note(struct decoder *decoder, const uint64_t *number, const struct bytes *text)
+{
+    (void)number;
+    builder_note(decoder->builder, string(decoder, text[DWELL_NOTE_CURE]), "%s",
+                 string(decoder, text[DWELL_NOTE_PROBLEM]));
+    return 0;
+}
+
+static uint32_t on_end(struct decoder *decoder, const uint64_t *number, const struct bytes *text)
+{
+    (void)text;
+    struct run *run = run_of(decoder);
+    run->elapsed_ns = (int64_t)MIN(number[DWELL_END_ELAPSED_NS], INT64_MAX);
+    if (number[DWELL_END_HOW] < DWELL_ENDINGS)
+        run->ending = (enum dwell_ending)number[DWELL_END_HOW];
+    run->status = (uint8_t)number[DWELL_END_STATUS];
+    decoder->has_ended = true;
+    return 0;
+}
+
+void decode_records(struct decoder *decoder, enum dwell_block_kind kind, struct cursor *in)
+{
+    static record_handler *const handlers[DWELL_BLOCK_KINDS] = {
+        [DWELL_BLOCK_RUN] = on_run,           [DWELL_BLOCK_METRICS] = on_metric,
+        [DWELL_BLOCK_PROCESSES] = on_process, [DWELL_BLOCK_THREADS] = on_thread,
+        [DWELL_BLOCK_MODULES] = on_module,    [DWELL_BLOCK_MAPPINGS] = on_mapping,
+        [DWELL_BLOCK_FILES] = on_file,        [DWELL_BLOCK_FUNCTIONS] = on_function,
+        [DWELL_BLOCK_FRAMES] = on_frame,      [DWELL_BLOCK_LABELS] = on_label,
+        [DWELL_BLOCK_NAMES] = on_name,        [DWELL_BLOCK_TALLIES] = on_tally,
+        [DWELL_BLOCK_NOTES] = on_note,        [DWELL_BLOCK_END] = on_end,
+    };
+    while (kind < DWELL_BLOCK_KINDS && handlers[kind] && cursor_left(in)) {
+        struct record_fields fields = decode_record(in);
+        uint32_t row = in->failed ? 0 : handlers[kind](decoder, fields.numbers, fields.texts);
+        if (row)
+            id_map_set(&decoder->rows[kind], fields.numbers[0], row);
+    }
+}

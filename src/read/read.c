@@ -1,0 +1,68 @@
+#include "read/reader.h"
+
+// Enough to find the first whole block of a capture whose start is damaged.
+enum { SNIFF_SIZE = 2 * DWELL_LARGEST_BLOCK };
+
+// Formats with a sure mark at their start come before those that must be searched for.
+static const struct format *const formats[] = {&gmon_format, &capture_format};
+
+run_id reading_add_run(const struct reading *reading, struct run run)
+{
+    run.source = builder_string(reading->builder, reading->input->name);
+    run.format = builder_string(reading->builder, reading->format->name);
+    return builder_add_run(reading->builder, run);
+}
+
+static struct error *explain_foreign(const char *name, struct bytes start)
+{
+    if (start.size == 0)
+        return error_failure("%s: it is empty; make a profile with `dwell record -- PROGRAM`",
+                             name);
+    if (start.size >= SELFMAG && memcmp(start.data, ELFMAG, SELFMAG) == 0)
+        return error_failure("%s: it is a program, not a profile; record it with `dwell record`, "
+                             "or give it with --exe beside its gmon.out",
+                             name);
+    return error_failure("%s: not a profile that dwell can read; give a capture made by "
+                         "`dwell record`, or a gmon.out",
+                         name);
+}
+
+static struct error *read_any_format(struct reading reading)
+{
+    struct bytes start = input_peek(reading.input, SNIFF_SIZE);
+    for (size_t i = 0; start.size && i < COUNT_OF(formats); i++) {
+        reading.format = formats[i];
+        if (reading.format->sniff(start))
+            return reading.format->read(&reading);
+    }
+    return explain_foreign(reading.input->name, start);
+}
+
+static struct error *read_file(const char *path, struct reading reading)
+{
+    struct input input;
+    TRY(input_open(&input, path));
+    reading.input = &input;
+    struct error *format_error = read_any_format(reading);
+    struct error *input_error = input_close(&input);
+    if (!input_error)
+        return format_error;
+    error_destroy(format_error); // it would only follow from the failed read
+    return input_error;
+}
+
+struct error *read_profile(const string_vec *paths, const struct read_options *options,
+                           struct profile **profile)
+{
+    CLEANUP(catalog_deinit) struct catalog catalog = {0};
+    CLEANUP(builder_deinit) struct builder builder;
+    builder_init(&builder, options->detail);
+    vec_each (executable, &options->executables)
+        TRY(catalog_add_given(&catalog, *executable));
+
+    struct reading reading = {.builder = &builder, .catalog = &catalog, .options = options};
+    vec_each (path, paths)
+        TRY(read_file(*path, reading));
+    catalog_name_locations(&catalog, &builder);
+    return builder_finish(&builder, profile);
+}

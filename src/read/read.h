@@ -1,0 +1,14 @@
+// Loads profiles of any format that dwell knows, telling them apart by content.
+#pragma once
+
+#include "base/error.h"
+#include "profile/builder.h"
+
+struct read_options {
+    struct detail detail;
+    string_vec executables; // for inputs that hold addresses but no names
+};
+
+// The files add up to one profile, which is the caller's. "-" is standard input.
+MUST_USE struct error *read_profile(const string_vec *paths, const struct read_options *options,
+                                    struct profile **profile);

@@ -1,0 +1,265 @@
+#include "symbols/binary.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "symbols/debug_file.h"
+#include "symbols/dwarf_index.h"
+#include "symbols/elf_symbols.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int64_t modified_ns(const struct stat *status)
+{
+    return (int64_t)((uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND +
+                     (uint64_t)status->st_mtim.tv_nsec);
+}
+
+static char *read_build_id(Elf *elf)
+{
+    const void *id;
+    ssize_t size = dwelf_elf_gnu_build_id(elf, &id);
+    text_buffer text = {0};
+    for (ssize_t i = 0; i < size; i++)
+        text_append_format(&text, "%02x", ((const uint8_t *)id)[i]);
+    return text_string(&text);
+}
+
+// Takes `opened` over, whether or not it turns out to be ELF.
+static struct error *identify(struct binary *opened, struct binary **binary)
+{
+    GElf_Ehdr header;
+    if (!opened->elf || !gelf_getehdr(opened->elf, &header)) {
+        struct error *error = error_failure(
+            "%s: not an ELF executable or library; give the file that the linker wrote",
+            opened->path);
+        binary_close(opened);
+        return error;
+    }
+    opened->machine = header.e_machine;
+    opened->pointer_size = header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
+    opened->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
+    opened->entry = header.e_entry;
+    opened->build_id = read_build_id(opened->elf);
+    *binary = opened;
+    return NULL;
+}
+
+static struct binary *create(const char *path, int descriptor)
+{
+    elf_version(EV_CURRENT);
+    struct binary *binary = NEW(struct binary, 1);
+    *binary = (struct binary){.path = string_copy(path), .descriptor = descriptor};
+    return binary;
+}
+
+struct error *binary_open(const char *path, struct binary **binary)
+{
+    // A path from a profile may name a FIFO, which must not block.
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (descriptor < 0)
+        return error_failure("%s: cannot open it: %s", path, strerror(errno));
+    struct binary *opened = create(path, descriptor);
+    struct stat status;
+    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
+        opened->file_size = (uint64_t)status.st_size;
+        opened->modified_ns = modified_ns(&status);
+        opened->elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
+    }
+    return identify(opened, binary);
+}
+
+struct error *binary_open_image(const char *name, struct bytes image, struct binary **binary)
+{
+    struct binary *opened = create(name, -1);
+    opened->image = memcpy(NEW(char, image.size), image.data, image.size);
+    opened->elf = elf_memory(opened->image, image.size);
+    return identify(opened, binary);
+}
+
+void binary_close(struct binary *binary)
+{
+    for (struct binary *debug_file; binary; binary = debug_file) {
+        debug_file = binary->debug_file;
+        dwarf_index_destroy(binary->dwarf);
+        symbol_table_destroy(binary->symbols);
+        elf_end(binary->elf);
+        if (binary->descriptor >= 0)
+            close(binary->descriptor);
+        free(binary->image);
+        free(binary->build_id);
+        free(binary->path);
+        free(binary);
+    }
+}
+
+void binary_close_pointee(struct binary **binary)
+{
+    binary_close(*binary);
+}
+
+module_id binary_module(const struct binary *binary, struct builder *builder)
+{
+    struct module module = {.path = builder_string(builder, binary->path),
+                            .build_id = builder_string(builder, binary->build_id)};
+    if (!module.build_id) {
+        module.file_size = binary->file_size;
+        module.modified_ns = binary->modified_ns;
+    }
+    return builder_module(builder, module);
+}
+
+bool binary_is_intact(const struct binary *binary)
+{
+    struct stat status;
+    return binary->descriptor < 0 || (fstat(binary->descriptor, &status) == 0 &&
+                                      (uint64_t)status.st_size == binary->file_size &&
+                                      modified_ns(&status) == binary->modified_ns);
+}
+
+// Steps through the sections, starting from NULL.
+static Elf_Scn *next_section(const struct binary *binary, Elf_Scn *section, GElf_Shdr *header)
+{
+    while ((section = elf_nextscn(binary->elf, section)) && !gelf_getshdr(section, header)) {
+    }
+    return section;
+}
+
+static const char *section_name(const struct binary *binary, const GElf_Shdr *header)
+{
+    size_t names;
+    if (elf_getshdrstrndx(binary->elf, &names) != 0)
+        return "";
+    const char *name = elf_strptr(binary->elf, names, header->sh_name);
+    return name ? name : "";
+}
+
+Elf_Scn *binary_section_named(const struct binary *binary, const char *name, GElf_Shdr *header)
+{
+    GElf_Shdr unwanted;
+    header = header ? header : &unwanted;
+    for (Elf_Scn *section = NULL; (section = next_section(binary, section, header));)
+        if (header->sh_type != SHT_NOBITS && string_equals(section_name(binary, header), name))
+            return section;
+    return NULL;
+}
+
+Elf_Scn *binary_section_of_type(const struct binary *binary, uint32_t type, GElf_Shdr *header)
+{
+    GElf_Shdr unwanted;
+    header = header ? header : &unwanted;
+    for (Elf_Scn *section = NULL; (section = next_section(binary, section, header));)
+        if (header->sh_type == type)
+            return section;
+    return NULL;
+}
+
+const char *binary_section_name_at(const struct binary *binary, uint64_t address)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = next_section(binary, section, &header));)
+        if ((header.sh_flags & SHF_ALLOC) && address - header.sh_addr < header.sh_size)
+            return section_name(binary, &header);
+    return "";
+}
+
+// Steps through the segments of one type, starting with `*next` at 0.
+static bool next_segment(const struct binary *binary, uint32_t type, int *next, GElf_Phdr *segment)
+{
+    while (gelf_getphdr(binary->elf, (*next)++, segment))
+        if (segment->p_type == type)
+            return true;
+    return false;
+}
+
+bool binary_segment_of_type(const struct binary *binary, uint32_t type, GElf_Phdr *segment)
+{
+    int next = 0;
+    return next_segment(binary, type, &next, segment);
+}
+
+struct bytes binary_bytes_at(const struct binary *binary, uint64_t address)
+{
+    struct cursor file = {0};
+    file.bytes.data = (const uint8_t *)elf_rawfile(binary->elf, &file.bytes.size);
+    GElf_Phdr segment;
+    for (int next = 0; file.bytes.data && next_segment(binary, PT_LOAD, &next, &segment);) {
+        uint64_t into = address - segment.p_vaddr;
+        if (into < segment.p_filesz) {
+            cursor_skip(&file, segment.p_offset);
+            cursor_skip(&file, into);
+            return cursor_bytes(&file, segment.p_filesz - into);
+        }
+    }
+    return cursor_bytes(&file, 0);
+}
+
+uint64_t binary_offset_to_address(const struct binary *binary, uint64_t offset, uint64_t size)
+{
+    // Neighbouring segments may share a page of the file, so only executable ones can decide.
+    GElf_Phdr segment;
+    for (int next = 0; next_segment(binary, PT_LOAD, &next, &segment);)
+        if ((segment.p_flags & PF_X) && segment.p_offset < offset + size &&
+            offset < segment.p_offset + segment.p_filesz)
+            return segment.p_vaddr - segment.p_offset;
+    return 0;
+}
+
+// libdw searches .eh_frame_hdr too, but does not say where the function that it found starts.
+uint64_t binary_function_start(const struct binary *binary, uint64_t address)
+{
+    enum { ENTRY_SIZE = 8 };
+    GElf_Phdr segment;
+    if (!binary_segment_of_type(binary, PT_GNU_EH_FRAME, &segment))
+        return 0;
+    struct cursor in = {binary_bytes_at(binary, segment.p_vaddr), .big_endian = binary->big_endian};
+    static const uint8_t usual_encodings[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+                                              DW_EH_PE_datarel | DW_EH_PE_sdata4};
+    struct bytes encodings = cursor_bytes(&in, sizeof usual_encodings);
+    cursor_skip(&in, 4); // where .eh_frame is
+    uint64_t low = 0, high = cursor_u32(&in), found = 0;
+    struct bytes table = cursor_bytes(&in, high * ENTRY_SIZE);
+    if (in.failed || memcmp(encodings.data, usual_encodings, encodings.size) != 0)
+        return 0;
+
+    while (low < high) {
+        uint64_t middle = low + (high - low) / 2;
+        struct cursor entry = {table, middle * ENTRY_SIZE, .big_endian = binary->big_endian};
+        uint64_t start = segment.p_vaddr + (uint64_t)(int32_t)cursor_u32(&entry);
+        if (start <= address) {
+            found = start;
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return found;
+}
+
+struct binary *binary_debug_file(struct binary *binary)
+{
+    if (!binary->debug_file_sought && !binary_section_named(binary, ".debug_info", NULL))
+        binary->debug_file = debug_file_find(binary);
+    binary->debug_file_sought = true;
+    return binary->debug_file;
+}
+
+struct symbol_table *binary_symbols(struct binary *binary)
+{
+    if (!binary->symbols)
+        binary->symbols = elf_symbols_load(binary);
+    return binary->symbols;
+}
+
+struct dwarf_index *binary_dwarf(struct binary *binary)
+{
+    if (!binary->dwarf) {
+        struct binary *holder = binary_debug_file(binary) ? binary->debug_file : binary;
+        binary->dwarf = dwarf_index_create(holder->elf, binary_symbols(binary));
+    }
+    return binary->dwarf;
+}

@@ -1,0 +1,132 @@
+#include "symbols/catalog.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "symbols/symbolize.h"
+
+#ifdef __linux__
+#include <link.h>
+#include <sys/auxv.h>
+#endif
+
+void catalog_deinit(struct catalog *catalog)
+{
+    vec_each (binary, &catalog->open)
+        binary_close(*binary);
+    vec_deinit(&catalog->open);
+    vec_deinit(&catalog->of_module);
+}
+
+struct error *catalog_add_given(struct catalog *catalog, const char *path)
+{
+    struct binary *binary;
+    TRY(binary_open(path, &binary));
+    vec_push(&catalog->open, binary);
+    catalog->given++;
+    return NULL;
+}
+
+static void bind_module(struct catalog *catalog, module_id module, struct binary *binary)
+{
+    vec_extend_to(&catalog->of_module, (size_t)module + 1);
+    catalog->of_module.items[module] = binary;
+}
+
+module_id catalog_module(struct catalog *catalog, struct builder *builder, struct binary *binary)
+{
+    module_id module = binary_module(binary, builder);
+    bind_module(catalog, module, binary);
+    return module;
+}
+
+module_id catalog_adopt(struct catalog *catalog, struct builder *builder, struct binary *binary)
+{
+    module_id module = binary_module(binary, builder);
+    if (catalog_binary(catalog, module)) {
+        binary_close(binary);
+    } else {
+        vec_push(&catalog->open, binary);
+        bind_module(catalog, module, binary);
+    }
+    return module;
+}
+
+struct binary *catalog_binary(const struct catalog *catalog, module_id module)
+{
+    struct binary *binary =
+        module < catalog->of_module.count ? catalog->of_module.items[module] : NULL;
+    return binary && binary_is_intact(binary) ? binary : NULL;
+}
+
+struct binary *catalog_open_vdso(void)
+{
+    struct binary *binary = NULL;
+#ifdef __linux__
+    const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+    if (header) {
+        size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+        struct bytes image = {(const uint8_t *)header, size};
+        error_destroy(binary_open_image(VDSO_NAME, image, &binary));
+    }
+#endif
+    return binary;
+}
+
+// A copy has another time, so that counts only for the file at the recorded path.
+static bool is_same_build(const struct profile *profile, const struct module *module,
+                          const struct binary *binary, bool is_copy)
+{
+    if (module->build_id)
+        return string_equals(profile_text(profile, module->build_id), binary->build_id);
+    if (is_copy && module->name &&
+        !string_equals(profile_text(profile, module->name), path_base(binary->path)))
+        return false;
+    return !module->file_size || (module->file_size == binary->file_size &&
+                                  (is_copy || module->modified_ns == binary->modified_ns));
+}
+
+static struct binary *find_binary(struct catalog *catalog, struct builder *builder, module_id id)
+{
+    const struct profile *profile = builder->profile;
+    const struct module *module = &profile->modules.items[id];
+    for (size_t i = 0; i < catalog->given; i++)
+        if (is_same_build(profile, module, catalog->open.items[i], true))
+            return catalog->open.items[i];
+
+    const char *path = profile_text(profile, module->path);
+    struct binary *binary = NULL;
+    if (string_equals(path, VDSO_NAME))
+        binary = catalog_open_vdso();
+    else
+        error_destroy(binary_open(path, &binary));
+    if (binary && is_same_build(profile, module, binary, false)) {
+        vec_push(&catalog->open, binary);
+        return binary;
+    }
+    if (path[0] != '[')
+        builder_note(builder, "Give the binary that ran with --exe.",
+                     "%s %s, so its code has no names.", *path ? path : "The program",
+                     binary ? "is not the build that ran" : "was not found");
+    binary_close(binary);
+    return NULL;
+}
+
+void catalog_name_locations(struct catalog *catalog, struct builder *builder)
+{
+    size_t module_count = builder->profile->modules.count;
+    AUTO_FREE bool *needs_names = NEW(bool, module_count);
+    vec_each (location, &builder->profile->locations)
+        needs_names[location->module] |= !location->frame;
+
+    for (module_id module = 1; module < module_count; module++) {
+        if (!needs_names[module])
+            continue;
+        struct binary *binary = catalog_binary(catalog, module);
+        if (!binary && !(binary = find_binary(catalog, builder, module)))
+            continue;
+        bind_module(catalog, module, binary);
+        CLEANUP(symbolizer_deinit) struct symbolizer symbolizer;
+        symbolizer_init(&symbolizer, builder, module, binary);
+        symbolizer_name_locations(&symbolizer);
+    }
+}

@@ -1,0 +1,55 @@
+#include "symbols/debug_file.h"
+
+#include "base/path.h"
+#include "base/text.h"
+
+#include <elfutils/libdwelf.h>
+#include <zlib.h>
+
+#define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
+
+static bool has_checksum(const struct binary *candidate, uint32_t expected)
+{
+    size_t size;
+    const char *bytes = elf_rawfile(candidate->elf, &size);
+    return bytes && crc32_z(0, (const Bytef *)bytes, size) == expected;
+}
+
+// Frees the path.
+static struct binary *try_candidate(const struct binary *binary, uint32_t checksum, char *path)
+{
+    struct binary *candidate = NULL;
+    error_destroy(binary_open(path, &candidate));
+    free(path);
+    if (!candidate)
+        return NULL;
+    bool belongs = *binary->build_id ? string_equals(candidate->build_id, binary->build_id)
+                                     : has_checksum(candidate, checksum);
+    // A debug link may give the binary's own name, for the file in another folder.
+    if (belongs && (binary_section_named(candidate, ".debug_info", NULL) ||
+                    binary_section_of_type(candidate, SHT_SYMTAB, NULL)))
+        return candidate;
+    binary_close(candidate);
+    return NULL;
+}
+
+struct binary *debug_file_find(const struct binary *binary)
+{
+    struct binary *found = NULL;
+    if (*binary->build_id)
+        found = try_candidate(binary, 0,
+                              string_format(SYSTEM_DEBUG_FOLDER "/.build-id/%.2s/%s.debug",
+                                            binary->build_id, binary->build_id + 2));
+
+    GElf_Word checksum;
+    const char *link = dwelf_elf_gnu_debuglink(binary->elf, &checksum);
+    AUTO_FREE char *folder = path_directory(binary->path);
+    static const struct {
+        const char *before, *after;
+    } places[] = {{SYSTEM_DEBUG_FOLDER "/", ""}, {"", "/.debug"}, {"", ""}};
+    for (size_t i = 0; link && !found && i < COUNT_OF(places); i++)
+        found = try_candidate(
+            binary, checksum,
+            string_format("%s%s%s/%s", places[i].before, folder, places[i].after, link));
+    return found;
+}

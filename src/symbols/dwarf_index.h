@@ -1,0 +1,32 @@
+// From an address to its line and its chain of inlined calls.
+//
+// libdw's own scope queries walk a whole unit for every address. This index walks each unit
+// once, when the first address falls in it, and answers by binary search from then on.
+#pragma once
+
+#include "symbols/dwarf_function.h"
+
+#include <libelf.h>
+
+struct source_frame {
+    const struct source_function *function; // NULL where only the line is known
+    const char *file;                       // NULL if unknown
+    uint32_t line;
+};
+
+typedef VEC(struct source_frame) source_frame_vec;
+
+struct dwarf_index;
+
+// A file with no usable DWARF gives an empty index. Both arguments must outlive it.
+struct dwarf_index *dwarf_index_create(Elf *elf, const struct symbol_table *symbols);
+// Accepts NULL.
+void dwarf_index_destroy(struct dwarf_index *index);
+
+bool dwarf_index_is_empty(const struct dwarf_index *index);
+// NULL if the file has no DWARF.
+Dwarf *dwarf_index_handle(const struct dwarf_index *index);
+
+// Replaces `*frames` with the chain at `address`, innermost first; it is empty for an address
+// that the DWARF does not cover. What the frames point to lives as long as the index.
+void dwarf_index_lookup(struct dwarf_index *index, uint64_t address, source_frame_vec *frames);

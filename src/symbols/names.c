@@ -1,0 +1,90 @@
+#include "symbols/names.h"
+
+#include "base/text.h"
+
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+
+// Demangling recurses on the length of a name, and substitutions can grow it exponentially.
+enum { LONGEST_MANGLED_NAME = 8192, LONGEST_DEMANGLED_NAME = 1 << 18 };
+
+// True for "isra" in "isra.0", but not in "israel".
+static bool is_step(const char *at, const char *word)
+{
+    return string_starts_with(at, word) && strchr(".", at[strlen(word)]);
+}
+
+static bool is_clone_suffix(const char *suffix)
+{
+    static const char *const words[] = {
+        "isra",       "constprop",  "part",    "cold",         "lto_priv",
+        "localalias", "clone",      "llvm",    "__uniq",       "specialized",
+        "_omp_fn",    "_omp_cpyfn", "_loopfn", "omp_outlined", "omp_outlined_debug__"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (is_step(suffix, words[i]))
+            return true;
+    return *suffix && suffix[strspn(suffix, "0123456789")] == '\0';
+}
+
+size_t name_length_unfolded(const char *symbol)
+{
+    const char *dot = symbol;
+    while (*dot && (dot = strchr(dot + 1, '.')))
+        if (is_clone_suffix(dot + 1))
+            return (size_t)(dot - symbol);
+    return strlen(symbol);
+}
+
+enum dwell_piece name_piece(const char *symbol)
+{
+    const char *suffixes = symbol + name_length_unfolded(symbol);
+    if (strstr(suffixes, "omp_") || strstr(suffixes, "._loopfn"))
+        return DWELL_PIECE_REGION;
+    return strstr(suffixes, ".part") ? DWELL_PIECE_BODY : DWELL_PIECE_WHOLE;
+}
+
+struct demangling {
+    text_buffer *text;
+    jmp_buf too_long;
+};
+
+static void collect(const char *piece, size_t length, void *context)
+{
+    struct demangling *demangling = context;
+    if (demangling->text->count + length > LONGEST_DEMANGLED_NAME)
+        longjmp(demangling->too_long, 1); // the callback interface holds nothing to release
+    text_append_prefix(demangling->text, piece, length);
+}
+
+static bool demangle_into(const char *mangled, text_buffer *text)
+{
+    struct demangling demangling = {.text = text};
+    if (setjmp(demangling.too_long))
+        return false;
+    // Rust's older scheme is also valid C++, so Rust goes first.
+    if (rust_demangle_callback(mangled, 0, collect, &demangling))
+        return true;
+    text->count = 0;
+    return cplus_demangle_v3_callback(mangled, DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT,
+                                      collect, &demangling);
+}
+
+char *name_demangle(const char *symbol)
+{
+    size_t length = strcspn(symbol, "@");
+    if (symbol[0] != '_' || length > LONGEST_MANGLED_NAME)
+        return string_copy(symbol);
+    AUTO_FREE char *mangled = string_copy_prefix(symbol, length);
+    text_buffer text = {0};
+    if (!demangle_into(mangled, &text))
+        text.count = length = 0;
+    text_append(&text, symbol + length);
+    return text_string(&text);
+}
+
+function_id name_function(struct builder *builder, struct function function)
+{
+    AUTO_FREE char *name = name_demangle(profile_text(builder->profile, function.symbol));
+    function.name = builder_string(builder, name);
+    return builder_function(builder, function);
+}

@@ -1,0 +1,85 @@
+#include "symbols/symbol_table.h"
+
+void symbol_table_destroy(struct symbol_table *table)
+{
+    if (!table)
+        return;
+    vec_deinit(&table->symbols);
+    arena_deinit(&table->names);
+    hash_index_deinit(&table->globals);
+    free(table);
+}
+
+// Of the aliases at one address, the last is the one that a programmer would have written:
+// `read` rather than `__libc_read`.
+static int compare_symbols(const void *left, const void *right)
+{
+    const struct symbol *a = left, *b = right;
+    if (a->address != b->address)
+        return COMPARE(a->address, b->address);
+    if (a->end_is_known != b->end_is_known)
+        return a->end_is_known - b->end_is_known;
+    if (a->is_function != b->is_function)
+        return a->is_function - b->is_function;
+    size_t a_underscores = strspn(a->name, "_"), b_underscores = strspn(b->name, "_");
+    if (a_underscores != b_underscores)
+        return COMPARE(b_underscores, a_underscores);
+    if (a->binding != b->binding)
+        return COMPARE(a->binding, b->binding);
+    size_t a_length = strlen(a->name), b_length = strlen(b->name);
+    return a_length != b_length ? COMPARE(b_length, a_length) : strcmp(b->name, a->name);
+}
+
+// A label inside a function of known size does not start a new function.
+static void drop_inner_labels(struct symbol_table *table)
+{
+    size_t kept = 0;
+    struct symbol outer = {0};
+    vec_each (symbol, &table->symbols) {
+        if (symbol->address > outer.address && symbol->address < outer.end && !symbol->end_is_known)
+            continue;
+        if (symbol->end_is_known)
+            outer = *symbol;
+        table->symbols.items[kept++] = *symbol;
+    }
+    table->symbols.count = kept;
+}
+
+void symbol_table_sort(struct symbol_table *table)
+{
+    vec_sort(&table->symbols, compare_symbols);
+    drop_inner_labels(table);
+    uint64_t next_address = UINT64_MAX;
+    for (size_t i = table->symbols.count; i-- > 0;) {
+        struct symbol *symbol = &table->symbols.items[i];
+        symbol->end = MIN(symbol->end, next_address);
+        if (i == 0 || symbol[-1].address != symbol->address)
+            next_address = symbol->address;
+    }
+}
+
+const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
+{
+    size_t before = vec_count_up_to(&table->symbols, address, address);
+    if (before == 0 || address >= table->symbols.items[before - 1].end)
+        return NULL;
+    return &table->symbols.items[before - 1];
+}
+
+const struct symbol *symbol_table_find_global(struct symbol_table *table, const char *name,
+                                              size_t length)
+{
+    if (!table->globals.slots) {
+        vec_each (symbol, &table->symbols)
+            if (symbol->binding != BINDING_LOCAL)
+                hash_index_add(&table->globals, hash_bytes(symbol->name, strlen(symbol->name)),
+                               (size_t)(symbol - table->symbols.items));
+    }
+    uint32_t hash = hash_bytes(name, length), probes = 0;
+    for (uint32_t row; (row = hash_index_next(&table->globals, hash, &probes)) != HASH_ABSENT;) {
+        const struct symbol *symbol = &table->symbols.items[row];
+        if (strncmp(symbol->name, name, length) == 0 && symbol->name[length] == '\0')
+            return symbol;
+    }
+    return NULL;
+}

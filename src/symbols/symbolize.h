@@ -1,0 +1,24 @@
+// Gives a module's addresses their functions, lines and chains of inlined calls.
+#pragma once
+
+#include "symbols/binary.h"
+#include "symbols/dwarf_index.h"
+
+struct symbolizer {
+    struct builder *builder;
+    module_id module;
+    struct binary *binary;
+    bool is_runtime;
+    uint64_t runtime_start, runtime_size; // dwell's own code, where it is linked in
+    u32_vec function_of_symbol, function_of_source;
+    source_frame_vec chain;
+};
+
+void symbolizer_init(struct symbolizer *symbolizer, struct builder *builder, module_id module,
+                     struct binary *binary);
+void symbolizer_deinit(struct symbolizer *symbolizer);
+
+// The innermost frame at an address. Code with no symbol gets one too.
+frame_id symbolizer_frame(struct symbolizer *symbolizer, uint64_t address);
+// Names every location of the module that has no frame yet.
+void symbolizer_name_locations(struct symbolizer *symbolizer);

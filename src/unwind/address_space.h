@@ -1,0 +1,39 @@
+// Which module's code lies where in one process, now and in the recent past. A zeroed address
+// space is empty.
+#pragma once
+
+#include "profile/builder.h"
+
+struct mapping {
+    uint64_t start, end;
+    uint64_t bias; // a run-time address less this is the linker's
+    module_id module;
+    int64_t until_ns; // when it was replaced
+};
+
+struct address_space {
+    VEC(struct mapping) current;  // disjoint, by address
+    VEC(struct mapping) replaced; // oldest first
+};
+
+void address_space_deinit(struct address_space *space);
+// Makes an empty address space the same as `parent` is now, as fork does.
+void address_space_inherit(struct address_space *space, const struct address_space *parent);
+
+// Whatever the mapping overlaps is replaced from `time_ns` on.
+void address_space_map(struct address_space *space, struct mapping mapping, int64_t time_ns);
+// Promises that no earlier time will be asked about.
+void address_space_forget(struct address_space *space, int64_t before_ns);
+
+// NULL if no code was there at that time.
+const struct mapping *address_space_find(const struct address_space *space, uint64_t address,
+                                         int64_t time_ns);
+// The same, as a location; "[unknown]" if no code was there.
+location_id address_space_locate(const struct address_space *space, struct builder *builder,
+                                 uint64_t address, int64_t time_ns);
+
+// A return address may already belong to the next line, or function. One byte back is the call.
+static inline uint64_t call_of_return_address(uint64_t return_address)
+{
+    return return_address - 1;
+}

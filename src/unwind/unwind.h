@@ -1,0 +1,29 @@
+// From a thread's registers and a copy of its stack to the chain of calls that led there.
+#pragma once
+
+#include "symbols/catalog.h"
+#include "unwind/address_space.h"
+#include "unwind/rules.h"
+
+// Set the first three members; the rest start zeroed.
+struct unwinder {
+    struct builder *builder;
+    const struct catalog *catalog;
+    const struct machine *machine;
+    VEC(struct rule_tables) tables; // by module
+    VEC(const struct rule *) rules; // by location
+    struct arena arena;
+};
+
+void unwinder_deinit(struct unwinder *unwinder);
+
+struct snapshot {
+    const struct address_space *space;
+    int64_t time_ns;
+    struct registers registers;
+    struct stack_copy stack;
+};
+
+// Appends the stack to `*locations`, innermost first. One that does not reach the thread's
+// first function ends in a placeholder that says why: the rest is never guessed.
+void unwind(struct unwinder *unwinder, const struct snapshot *snapshot, u32_vec *locations);

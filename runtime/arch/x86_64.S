@@ -1,0 +1,139 @@
+// The -pg hooks for x86-64.
+//
+//   mcount      is called after the prologue: the caller's return address is at 8(%rbp).
+//   __fentry__  is called first of all: it is at 8(%rsp).
+//
+// The function's arguments are still live, and the compiler does not treat this as a call, so
+// every register is kept. The C code behind the hook is built to leave vector registers alone.
+#include "runtime/core/arc_index.h"
+#include "runtime/port/linux/calls.h"
+
+// Scratch registers wait in the red zone, which signal handlers respect.
+#define SAVED_RAX -8(%rsp)
+#define SAVED_RCX -16(%rsp)
+#define SAVED_RDX -24(%rsp)
+#define SAVED_RSI -32(%rsp)
+#define CALLEE (%rsp)
+
+// Leaves the first slot's number in %rax and the thread's index in \index.
+.macro hash site, index
+    mov     CALLEE, %rax
+    add     %rax, %rax
+    add     \site, %rax
+    imul    multiplier(%rip), %rax
+    mov     dwell_thread_arcs@gottpoff(%rip), \index
+    mov     %fs:(\index), \index
+    shr     $32, %rax
+.endm
+
+// Counts the call if the slot that %rax picks holds its arc. Overwrites %rcx and \scratch.
+.macro probe site, index, scratch, if_empty, if_other
+    and     DWELL_INDEX_MASK_AT(\index), %rax
+    mov     DWELL_INDEX_SLOTS_AT(\index, %rax, 8), %rcx
+    test    %rcx, %rcx
+    jz      \if_empty
+    mov     \site, \scratch
+    cmp     \scratch, DWELL_ARC_SITE_AT(%rcx)
+    jne     \if_other
+    mov     CALLEE, \scratch
+    cmp     \scratch, DWELL_ARC_CALLEE_AT(%rcx)
+    jne     \if_other
+    incq    DWELL_ARC_CALLS_AT(%rcx) // one instruction, so no signal can split it
+.endm
+
+.macro restore_four
+    mov     SAVED_RAX, %rax
+    mov     SAVED_RCX, %rcx
+    mov     SAVED_RDX, %rdx
+    mov     SAVED_RSI, %rsi
+.endm
+
+.macro hook name, site
+    .globl  \name
+    .type   \name, @function
+    .p2align 6
+\name:
+    .cfi_startproc
+#ifdef __CET__
+    endbr64
+#endif
+    cmpb    $DWELL_HOOK_COUNTING, dwell_hook_state(%rip)
+    jne     .L\name\()_not_counting
+    mov     %rax, SAVED_RAX
+    mov     %rcx, SAVED_RCX
+    hash    \site, %rcx
+    probe   \site, %rcx, %rax, .L\name\()_search, .L\name\()_search
+    mov     SAVED_RAX, %rax
+    mov     SAVED_RCX, %rcx
+.L\name\()_return:
+    ret
+
+.L\name\()_search:
+    mov     %rdx, SAVED_RDX
+    mov     %rsi, SAVED_RSI
+    hash    \site, %rdx
+.L\name\()_next_slot:
+    inc     %rax
+    probe   \site, %rdx, %rsi, .L\name\()_missing, .L\name\()_next_slot
+    restore_four
+    ret
+
+.L\name\()_missing:
+    restore_four
+    jmp     .L\name\()_in_c
+.L\name\()_not_counting:
+    ja      .L\name\()_return
+.L\name\()_in_c:
+    pushq   \site
+    .cfi_adjust_cfa_offset 8
+    jmp     count_in_c
+    .cfi_endproc
+    .size   \name, . - \name
+.endm
+
+    .text
+    hook    mcount, 8(%rbp)
+    hook    __fentry__, 8(%rsp)
+    .globl  _mcount
+    .type   _mcount, @function
+    .set    _mcount, mcount
+
+// Entered with the site pushed on top of the hook's return address.
+    .type   count_in_c, @function
+count_in_c:
+    .cfi_startproc
+    .cfi_def_cfa_offset 16
+    push    %rbp
+    .cfi_def_cfa_offset 24
+    .cfi_offset %rbp, -24
+    mov     %rsp, %rbp
+    .cfi_def_cfa_register %rbp
+    .irp    register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
+    push    %\register
+    .endr
+    and     $-16, %rsp
+    mov     8(%rbp), %rdi
+    mov     16(%rbp), %rsi
+    call    dwell_count_new_call
+    lea     -9 * 8(%rbp), %rsp
+    .irp    register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax
+    pop     %\register
+    .endr
+    pop     %rbp
+    .cfi_def_cfa %rsp, 16
+    .cfi_restore %rbp
+    add     $8, %rsp
+    .cfi_def_cfa_offset 8
+    ret
+    .cfi_endproc
+    .size   count_in_c, . - count_in_c
+
+    .section .rodata
+    .p2align 3
+multiplier:
+    .quad   DWELL_ARC_HASH
+
+    .section .note.GNU-stack, "", @progbits
+#ifdef __CET__
+#include <cet.h>
+#endif

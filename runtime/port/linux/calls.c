@@ -1,0 +1,126 @@
+#include "runtime/port/linux/calls.h"
+
+#include "runtime/port/linux/share.h"
+
+#include <sys/mman.h>
+
+enum { FIRST_CHUNK_SIZE = 4096, LARGEST_CHUNK_SIZE = 1 << 20 };
+
+static union {
+    struct dwell_arc_index index;
+    char with_one_slot[sizeof(struct dwell_arc_index) + sizeof(struct dwell_arc *)];
+} empty;
+
+_Atomic uint8_t dwell_hook_state;
+DWELL_THREAD_LOCAL struct dwell_arc_index *dwell_thread_arcs = &empty.index;
+
+// The child of vfork borrows its parent's thread, which must not be taken for dead when it exits.
+static uint32_t owner_for_new_thread(const struct dwell_segment *segment)
+{
+    bool is_borrowed = (uint32_t)syscall(SYS_getpid) != segment->pid;
+    return is_borrowed ? segment->pid : (uint32_t)syscall(SYS_gettid);
+}
+
+// A thread's first chunk points to its indexes, so that they are released once it is dead.
+static struct dwell_chunk *take_chunk(uint32_t owner, size_t size)
+{
+    struct dwell_chunk *chunk = dwell_share_take_chunk(owner, size);
+    if (!chunk)
+        return NULL;
+    struct dwell_arc_index *index = (void *)(uintptr_t)chunk->runtime_only[DWELL_CHUNK_PRIVATE];
+    for (struct dwell_arc_index *older; index; index = older) {
+        older = index->older;
+        syscall(SYS_munmap, index, index->size);
+    }
+    chunk->runtime_only[DWELL_CHUNK_PRIVATE] = 0;
+    return chunk;
+}
+
+// The old index stays mapped, because a hook that a signal interrupted may still be reading it.
+static bool replace_index(void)
+{
+    struct dwell_arc_index *old = dwell_thread_arcs;
+    struct dwell_chunk *first_chunk = old->first_chunk;
+    if (!first_chunk) {
+        const struct dwell_segment *segment = dwell_share_segment();
+        if (!segment ||
+            !(first_chunk = take_chunk(owner_for_new_thread(segment), FIRST_CHUNK_SIZE)))
+            return false;
+    }
+    size_t slot_count = dwell_arc_index_slots_needed(old);
+    void *memory = dwell_map_wiped_on_fork(dwell_arc_index_size(slot_count));
+    if (!memory)
+        return false;
+
+    struct dwell_arc_index *index = dwell_arc_index_rebuild(memory, slot_count, old);
+    index->older = old->first_chunk ? old : NULL;
+    index->first_chunk = first_chunk;
+    index->chunk = old->first_chunk ? old->chunk : first_chunk;
+    first_chunk->runtime_only[DWELL_CHUNK_PRIVATE] = (uintptr_t)index;
+    dwell_thread_arcs = index;
+    return true;
+}
+
+static struct dwell_arc *append_arc(struct dwell_arc_index *index, uint64_t site, uint64_t callee)
+{
+    struct dwell_chunk *chunk = index->chunk;
+    if (chunk->arc_count == dwell_chunk_capacity(chunk->size)) {
+        chunk = take_chunk(chunk->owner,
+                           chunk->size < LARGEST_CHUNK_SIZE ? 2 * chunk->size : chunk->size);
+        if (!chunk)
+            return NULL;
+        index->chunk = chunk;
+    }
+    struct dwell_arc *arc = &chunk->arcs[chunk->arc_count];
+    arc->site = site;
+    arc->callee = callee;
+    arc->calls = 0;
+    arc->created_ns = dwell_now_ns();
+    chunk->arc_count++;
+    index->count++;
+    return arc;
+}
+
+static bool count(uintptr_t site, uintptr_t callee)
+{
+    if (dwell_arc_index_is_full(dwell_thread_arcs) && !replace_index())
+        return false;
+    // A signal handler may have added this very arc since the hook looked.
+    struct dwell_arc **slot = dwell_arc_index_slot(dwell_thread_arcs, site, callee);
+    if (!*slot && !(*slot = append_arc(dwell_thread_arcs, site, callee)))
+        return false;
+    (*slot)->calls++;
+    return true;
+}
+
+void dwell_count_new_call(uintptr_t site, uintptr_t callee)
+{
+    if (dwell_hook_state == DWELL_HOOK_UNDECIDED && !dwell_libc_is_ready())
+        return;
+    struct dwell_guard guard;
+    dwell_guard_enter(&guard);
+    if (count(site, callee)) {
+        uint8_t undecided = DWELL_HOOK_UNDECIDED;
+        atomic_compare_exchange_strong(&dwell_hook_state, &undecided, DWELL_HOOK_COUNTING);
+    } else {
+        dwell_hook_state = DWELL_HOOK_IDLE;
+        dwell_share_give_up();
+    }
+    dwell_guard_leave(&guard);
+}
+
+void dwell_calls_retire(uintptr_t start, uintptr_t size)
+{
+    for (struct dwell_chunk *chunk = NULL; (chunk = dwell_share_next_chunk(chunk));) {
+        for (uint32_t i = 0, count = chunk->arc_count; i < count; i++) {
+            struct dwell_arc *arc = &chunk->arcs[i];
+            if (arc->site - start < size || arc->callee - start < size)
+                arc->callee |= DWELL_ARC_RETIRED;
+        }
+    }
+}
+
+void dwell_calls_forget_parent(void)
+{
+    dwell_thread_arcs = &empty.index;
+}

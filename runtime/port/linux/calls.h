@@ -1,0 +1,27 @@
+// Counting calls on Linux: what the hooks in runtime/arch/ need, and what they fall back on.
+#ifndef DWELL_LINUX_CALLS_H
+#define DWELL_LINUX_CALLS_H
+
+// A hook searches the thread's index only while COUNTING, and returns at once while IDLE. It is
+// UNDECIDED at first because hooked code can run before any constructor of ours.
+#define DWELL_HOOK_UNDECIDED 0
+#define DWELL_HOOK_COUNTING 1
+#define DWELL_HOOK_IDLE 2
+
+#ifndef __ASSEMBLER__
+#include "runtime/core/arc_index.h"
+#include "runtime/port/linux/system.h"
+
+extern _Atomic uint8_t dwell_hook_state;
+extern DWELL_THREAD_LOCAL struct dwell_arc_index *dwell_thread_arcs; // never NULL
+
+// For a call that the hook did not find. It keeps errno and all vector registers.
+void dwell_count_new_call(uintptr_t site, uintptr_t callee);
+
+// Stops counting into the arcs that have either end in code which is about to be unloaded.
+void dwell_calls_retire(uintptr_t start, uintptr_t size);
+// In the child of a fork.
+void dwell_calls_forget_parent(void);
+
+#endif
+#endif

@@ -1,0 +1,78 @@
+// Where the runtime meets libc: start-up, fork, unloading, and the gprof functions it replaces.
+#include "runtime/port/linux/calls.h"
+#include "runtime/port/linux/share.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+#include <sys/gmon.h>
+
+// These are the names that libc and the compiler's start-up code call.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+DWELL_EXPORT void __cxa_finalize(void *library);
+DWELL_EXPORT void moncontrol(int is_on);
+
+static void forget_parent(void)
+{
+    dwell_share_forget_parent();
+    dwell_calls_forget_parent();
+}
+
+__attribute__((constructor(101))) static void start_runtime(void)
+{
+    if (dwell_share_is_wanted())
+        pthread_atfork(NULL, NULL, forget_parent);
+}
+
+// The start-up code of -pg calls these. Doing nothing keeps glibc from starting its own timer
+// and from writing gmon.out.
+DWELL_EXPORT void __monstartup(unsigned long low, unsigned long high)
+{
+    (void)low;
+    (void)high;
+}
+
+DWELL_EXPORT void monstartup(unsigned long low, unsigned long high)
+    __attribute__((alias("__monstartup")));
+
+DWELL_EXPORT void _mcleanup(void)
+{
+}
+
+// glibc's would arm its timer, on a histogram that was never allocated.
+void moncontrol(int is_on)
+{
+    (void)is_on;
+}
+
+static int retire_if_holding(struct dl_phdr_info *library, size_t size, void *address)
+{
+    (void)size;
+    uintptr_t start = UINTPTR_MAX, end = 0;
+    for (const ElfW(Phdr) *segment = library->dlpi_phdr;
+         segment < library->dlpi_phdr + library->dlpi_phnum; segment++) {
+        if (segment->p_type == PT_LOAD) {
+            uintptr_t at = library->dlpi_addr + segment->p_vaddr;
+            start = at < start ? at : start;
+            end = at + segment->p_memsz;
+        }
+    }
+    bool is_holding = (uintptr_t)address >= start && (uintptr_t)address < end;
+    if (is_holding)
+        dwell_calls_retire(start, end - start);
+    return is_holding;
+}
+
+// Each library calls this as the last thing before it is unmapped, with the loader's lock held.
+// Wrapping dlclose would leave a moment in which another library could take its addresses.
+__attribute__((weak)) void __cxa_finalize(void *library)
+{
+    static void (*_Atomic in_libc)(void *);
+    if (!in_libc)
+        in_libc = (void (*)(void *))dlsym(RTLD_NEXT, "__cxa_finalize");
+    if (in_libc)
+        in_libc(library);
+    if (dwell_share_next_chunk(NULL))
+        dl_iterate_phdr(retire_if_holding, library);
+}
+// NOLINTEND(bugprone-reserved-identifier)

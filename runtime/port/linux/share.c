@@ -1,0 +1,227 @@
+#include "runtime/port/linux/share.h"
+
+#include "runtime/port/linux/system.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#ifdef SYS_geteuid32
+#undef SYS_geteuid
+#define SYS_geteuid SYS_geteuid32
+#endif
+
+// The file is sparse, so this costs nothing until it is used.
+#define LARGEST_SEGMENT ((size_t)1 << (sizeof(size_t) == 8 ? 40 : 30))
+
+// A fork wipes this, which is how the child knows to start afresh.
+struct share {
+    atomic_flag is_busy; // held while the segment is made or extended, never while counting
+    bool has_failed;
+    struct dwell_segment *_Atomic segment;
+    size_t capacity;
+    // The first page beyond the last chunk, mapped. Stretching it maps more of the file with no
+    // descriptor, and with no address space reserved in advance.
+    char *frontier;
+    struct dwell_chunk *_Atomic newest;
+    struct dwell_chunk *search_from;
+    uint32_t reclaimed; // of the segment's `returned`
+};
+
+static struct sockaddr_un recorder;
+static struct share *_Atomic current;
+static struct dwell_segment *latest_segment; // survives a fork
+
+bool dwell_share_is_wanted(void)
+{
+    const char *path = recorder.sun_family ? NULL : dwell_environment(DWELL_RECORDER_VARIABLE);
+    if (path) {
+        for (size_t i = 0; path[i] && i + 1 < sizeof recorder.sun_path; i++)
+            recorder.sun_path[i] = path[i];
+        recorder.sun_family = AF_UNIX;
+    }
+    return recorder.sun_family;
+}
+
+static size_t page_size(void)
+{
+    return (size_t)getpagesize();
+}
+
+// Once the recorder is gone, another user could take its path.
+static bool is_trusted(long connection)
+{
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    return syscall(SYS_getsockopt, connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+           (peer.uid == 0 || peer.uid == (uid_t)syscall(SYS_geteuid));
+}
+
+static bool send_to_recorder(int descriptor)
+{
+    static struct {
+        struct cmsghdr header;
+        int descriptor;
+    } rights = {.header = {.cmsg_len = CMSG_LEN(sizeof(int)),
+                           .cmsg_level = SOL_SOCKET,
+                           .cmsg_type = SCM_RIGHTS}};
+    static struct iovec one_byte = {"", 1};
+    static const struct msghdr message = {.msg_iov = &one_byte,
+                                          .msg_iovlen = 1,
+                                          .msg_control = &rights,
+                                          .msg_controllen = sizeof rights};
+    rights.descriptor = descriptor;
+
+    long connection = syscall(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (connection < 0)
+        return false;
+    bool sent = syscall(SYS_connect, connection, &recorder, sizeof recorder) == 0 &&
+                is_trusted(connection) &&
+                syscall(SYS_sendmsg, connection, &message, MSG_NOSIGNAL) == 1;
+    syscall(SYS_close, connection);
+    return sent;
+}
+
+// Passing the limit on the size of files would raise SIGXFSZ.
+static size_t allowed_capacity(void)
+{
+    struct rlimit64 limit = {0, 0};
+    syscall(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
+    return limit.rlim_cur < LARGEST_SEGMENT ? (size_t)limit.rlim_cur : LARGEST_SEGMENT;
+}
+
+static struct dwell_segment *create_segment(struct share *share, int descriptor)
+{
+    size_t page = page_size();
+    share->capacity = allowed_capacity();
+    if (share->capacity < 2 * page || syscall(SYS_ftruncate, descriptor, share->capacity) != 0 ||
+        syscall(SYS_fcntl, descriptor, F_ADD_SEALS, F_SEAL_SHRINK) != 0)
+        return NULL;
+    struct dwell_segment *segment = dwell_map_shared(descriptor, 2 * page);
+    if (!segment)
+        return NULL;
+    segment->version = DWELL_SEGMENT_VERSION;
+    segment->pid = (uint32_t)syscall(SYS_getpid);
+    segment->created_ns = dwell_now_ns();
+    segment->first_chunk = (uint32_t)page;
+    segment->used = page;
+    share->frontier = (char *)segment + page;
+    return send_to_recorder(descriptor) ? segment : NULL;
+}
+
+static void lock(struct share *share)
+{
+    while (atomic_flag_test_and_set_explicit(&share->is_busy, memory_order_acquire))
+        syscall(SYS_sched_yield);
+}
+
+static void unlock(struct share *share)
+{
+    atomic_flag_clear_explicit(&share->is_busy, memory_order_release);
+}
+
+static struct share *get_share(void)
+{
+    struct share *share = current, *none = NULL;
+    if (share)
+        return share;
+    share = dwell_map_wiped_on_fork(sizeof *share);
+    if (share && !atomic_compare_exchange_strong(&current, &none, share))
+        syscall(SYS_munmap, share, sizeof *share);
+    return current;
+}
+
+struct dwell_segment *dwell_share_segment(void)
+{
+    struct share *share = dwell_share_is_wanted() ? get_share() : NULL;
+    if (!share || share->segment)
+        return share ? share->segment : NULL;
+
+    lock(share);
+    if (!share->segment && !share->has_failed) {
+        long descriptor = syscall(SYS_memfd_create, "dwell", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+        if (descriptor >= 0) {
+            share->segment = create_segment(share, (int)descriptor);
+            syscall(SYS_close, descriptor);
+        }
+        share->has_failed = !share->segment;
+        if (share->segment)
+            latest_segment = share->segment;
+    }
+    unlock(share);
+    return share->segment;
+}
+
+void dwell_share_give_up(void)
+{
+    if (latest_segment)
+        latest_segment->gave_up = true;
+}
+
+void dwell_share_forget_parent(void)
+{
+    current = NULL;
+}
+
+struct dwell_chunk *dwell_share_next_chunk(const struct dwell_chunk *chunk)
+{
+    if (chunk)
+        return (struct dwell_chunk *)(uintptr_t)chunk->runtime_only[DWELL_CHUNK_OLDER];
+    struct share *share = current;
+    return share ? share->newest : NULL;
+}
+
+// Each search goes on from the last, so that a burst of new threads stays linear.
+static struct dwell_chunk *reclaim(struct share *share)
+{
+    if (share->reclaimed == share->segment->returned)
+        return NULL;
+    share->reclaimed++;
+    struct dwell_chunk *chunk = share->search_from;
+    do {
+        chunk = dwell_share_next_chunk(chunk);
+        if (chunk && !chunk->owner) {
+            share->search_from = chunk;
+            chunk->arc_count = 0;
+            return chunk;
+        }
+    } while (chunk != share->search_from);
+    return NULL;
+}
+
+static struct dwell_chunk *extend(struct share *share, uint32_t owner, size_t size)
+{
+    size_t page = page_size(), used = (size_t)share->segment->used;
+    size = (size + page - 1) & -page;
+    if (size + page > share->capacity - used)
+        return NULL;
+    long address = syscall(SYS_mremap, share->frontier, page, size + page, MREMAP_MAYMOVE);
+    if (address == -1)
+        return NULL;
+
+    struct dwell_chunk *chunk = (struct dwell_chunk *)address;
+    chunk->size = (uint32_t)size;
+    chunk->owner = owner;
+    chunk->runtime_only[DWELL_CHUNK_OLDER] = (uintptr_t)share->newest;
+    share->newest = chunk;
+    share->frontier = (char *)chunk + size;
+    share->segment->used = used + size;
+    return chunk;
+}
+
+struct dwell_chunk *dwell_share_take_chunk(uint32_t owner, size_t size)
+{
+    if (!dwell_share_segment())
+        return NULL;
+    struct share *share = current;
+    lock(share);
+    struct dwell_chunk *chunk = reclaim(share);
+    if (chunk)
+        chunk->owner = owner;
+    else
+        chunk = extend(share, owner, size);
+    unlock(share);
+    return chunk;
+}

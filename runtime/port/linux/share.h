@@ -1,0 +1,33 @@
+// This process's end of the segment that it shares with the recorder. The segment is made on
+// first use, and again in the child of a fork. No descriptor stays open.
+//
+// Call these inside a dwell_guard.
+#ifndef DWELL_LINUX_SHARE_H
+#define DWELL_LINUX_SHARE_H
+
+#include "format/segment.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+// Whether a recorder asked for a segment. The answer is remembered, so that the program may clear
+// its environment.
+bool dwell_share_is_wanted(void);
+// NULL if the recorder cannot be reached.
+struct dwell_segment *dwell_share_segment(void);
+// Tells the recorder that counts are missing, if need be through the parent's segment.
+void dwell_share_give_up(void);
+// For kernels and emulators that do not wipe memory on fork.
+void dwell_share_forget_parent(void);
+
+// A chunk with no arcs, of about `size` bytes or more, or NULL. One that a dead thread had still
+// holds what that left in DWELL_CHUNK_PRIVATE.
+struct dwell_chunk *dwell_share_take_chunk(uint32_t owner, size_t size);
+
+// Every chunk, newest first, starting from NULL.
+struct dwell_chunk *dwell_share_next_chunk(const struct dwell_chunk *chunk);
+
+// The words of `runtime_only`.
+enum { DWELL_CHUNK_OLDER, DWELL_CHUNK_PRIVATE };
+
+#endif

@@ -1,0 +1,38 @@
+// The kernel, as the runtime calls it. A hook runs inside any function of the program, with its
+// arguments still in vector registers, so it cannot use libc's wrappers and string functions:
+// they may touch those registers, be cancellation points, or be the program's own, hooked, ones.
+//
+// All of this is safe in a signal handler, and overwrites errno.
+#ifndef DWELL_LINUX_SYSTEM_H
+#define DWELL_LINUX_SYSTEM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define DWELL_EXPORT __attribute__((visibility("default")))
+#define DWELL_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+int64_t dwell_now_ns(void);
+// NULL if the variable is unset or empty.
+const char *dwell_environment(const char *name);
+// False while libc is still starting, when not even errno exists.
+bool dwell_libc_is_ready(void);
+
+// NULL on failure.
+void *dwell_map_shared(int descriptor, size_t size);
+// Private zeroed memory that is zeroed again in the child of any fork. NULL on failure.
+void *dwell_map_wiped_on_fork(size_t size);
+
+// Between these two, no signal handler runs on this thread, and errno is kept.
+struct dwell_guard {
+    uint64_t signal_mask;
+    int saved_errno;
+};
+
+void dwell_guard_enter(struct dwell_guard *guard);
+void dwell_guard_leave(const struct dwell_guard *guard);
+
+#endif

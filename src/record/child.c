@@ -1,0 +1,156 @@
+#include "record/child.h"
+
+#include "base/path.h"
+
+#include <errno.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const int passed_on[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
+                                SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP};
+
+static _Noreturn void run_when_released(int gate, char *const *command, const string_vec *variables)
+{
+    char go;
+    if (read(gate, &go, 1) == 1) {
+        vec_each (variable, variables)
+            putenv((char *)*variable);
+        execvp(command[0], command);
+        int reason = errno;
+        send(gate, &reason, sizeof reason, MSG_NOSIGNAL);
+    }
+    _exit(127);
+}
+
+// The recorder holds a descriptor for each CPU and each binary.
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+struct error *child_fork(struct child *child, char *const *command, const string_vec *variables)
+{
+    *child = (struct child){.command = command[0], .gate = -1, .signals = -1};
+    sigset_t handled, original_mask;
+    sigemptyset(&handled);
+    sigaddset(&handled, SIGCHLD);
+    for (size_t i = 0; i < COUNT_OF(passed_on); i++)
+        sigaddset(&handled, passed_on[i]);
+
+    int gate[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) != 0 ||
+        (child->signals = signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK)) < 0)
+        return error_failure("cannot start %s: %s", command[0], strerror(errno));
+    child->gate = gate[0];
+    sigprocmask(SIG_BLOCK, &handled, &original_mask);
+    void (*original_on_child)(int) = signal(SIGCHLD, SIG_DFL); // if ignored, nothing can be reaped
+
+    child->pid = fork();
+    if (child->pid == 0) {
+        close(gate[0]);
+        signal(SIGCHLD, original_on_child);
+        sigprocmask(SIG_SETMASK, &original_mask, NULL);
+        run_when_released(gate[1], command, variables);
+    }
+    int reason = errno;
+    close(gate[1]);
+    if (child->pid < 0)
+        return error_failure("cannot start %s: %s", command[0], strerror(reason));
+
+    // A capture that cannot be written is an error to report, not a reason to die.
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    raise_descriptor_limit();
+    return NULL;
+}
+
+static struct error *explain_exec_failure(const char *command, int reason)
+{
+    AUTO_FREE char *found = path_find_command(command);
+    bool is_searched = !strchr(command, '/');
+    if (found && reason == ENOENT)
+        return error_of_kind(ERROR_COMMAND_CANNOT_RUN,
+                             "%s: cannot run it: its interpreter or dynamic loader is missing",
+                             command);
+    if (!found && is_searched && path_is_file(command))
+        return error_of_kind(ERROR_COMMAND_NOT_FOUND,
+                             "%s: command not found; for the one in this folder, write ./%s",
+                             command, command);
+    // A search also ends in EACCES when some folder on the PATH is closed to this user.
+    if (!found && (is_searched || reason == ENOENT))
+        return error_of_kind(ERROR_COMMAND_NOT_FOUND, "%s: command not found; check its %s",
+                             command, is_searched ? "name and your PATH" : "path");
+    return error_of_kind(ERROR_COMMAND_CANNOT_RUN, "%s: cannot run it: %s%s", command,
+                         strerror(reason),
+                         reason == EACCES && path_is_file(command) ? "; try chmod +x" : "");
+}
+
+struct error *child_release(struct child *child)
+{
+    int reason = 0;
+    bool has_failed = send(child->gate, "", 1, MSG_NOSIGNAL) == 1 &&
+                      read(child->gate, &reason, sizeof reason) == sizeof reason;
+    if (has_failed)
+        return explain_exec_failure(child->command, reason);
+    close(child->gate);
+    child->gate = -1;
+    return NULL;
+}
+
+void child_deinit(struct child *child)
+{
+    if (child->gate >= 0) {
+        close(child->gate);
+        if (child->pid > 0)
+            waitpid(child->pid, NULL, 0);
+    }
+    if (child->signals >= 0)
+        close(child->signals);
+}
+
+// The terminal signals the whole group, and so the child has its own copy already. Only a hang-up
+// goes to the session's leader alone.
+static bool has_reached_child(const struct child *child, const struct signalfd_siginfo *signal)
+{
+    if (signal->ssi_code == SI_KERNEL)
+        return signal->ssi_signo != SIGALRM &&
+               (signal->ssi_signo != SIGHUP || getsid(0) != getpid());
+    return (pid_t)signal->ssi_pid == child->pid;
+}
+
+bool child_handle_signals(struct child *child)
+{
+    bool must_suspend = false;
+    struct signalfd_siginfo signal;
+    while (!child->has_ended && read(child->signals, &signal, sizeof signal) == sizeof signal) {
+        if (signal.ssi_signo == SIGCHLD)
+            child->has_ended =
+                wait4(child->pid, &child->wait_status, WNOHANG, &child->usage) == child->pid;
+        else if (!has_reached_child(child, &signal))
+            kill(child->pid, (int)signal.ssi_signo);
+        must_suspend |= signal.ssi_signo == SIGTSTP;
+    }
+    return must_suspend;
+}
+
+void child_suspend_recorder(void)
+{
+    sigset_t stop;
+    sigemptyset(&stop);
+    sigaddset(&stop, SIGTSTP);
+    raise(SIGTSTP);
+    sigprocmask(SIG_UNBLOCK, &stop, NULL);
+    sigprocmask(SIG_BLOCK, &stop, NULL);
+}
+
+int child_exit_status(const struct child *child)
+{
+    return WIFSIGNALED(child->wait_status) ? 128 + WTERMSIG(child->wait_status)
+                                           : WEXITSTATUS(child->wait_status);
+}

@@ -1,0 +1,37 @@
+// The program being recorded. It is forked first and held short of exec, so that sampling can be
+// set up before its first instruction.
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/resource.h>
+
+struct child {
+    const char *command;
+    pid_t pid;
+    int gate;    // a byte sent here lets it exec; errno comes back if that fails
+    int signals; // readable when child_handle_signals() has work
+    bool has_ended;
+    int wait_status;
+    struct rusage usage; // its own and that of the children it waited for
+};
+
+// `variables` holds NAME=VALUE strings for the child alone. From here on the recorder takes its
+// signals through `signals`.
+MUST_USE struct error *child_fork(struct child *child, char *const *command,
+                                  const string_vec *variables);
+// Lets it exec, and waits until it has.
+MUST_USE struct error *child_release(struct child *child);
+// A child that was never released exits.
+void child_deinit(struct child *child);
+
+// Passes signals on, and notices the child's end. Returns true if the recorder was asked to
+// suspend itself.
+bool child_handle_signals(struct child *child);
+void child_suspend_recorder(void);
+
+// As a shell would give it.
+int child_exit_status(const struct child *child);

@@ -1,0 +1,240 @@
+#include "record/processes.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "record/procfs.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+// Every process maps libc, so a file that was opened once is recognised by its inode.
+struct known_file {
+    uint64_t inode;
+    string_id path;
+    module_id module;
+};
+
+static void destroy_image(struct image *image)
+{
+    id_map_deinit(&image->threads);
+    address_space_deinit(&image->space);
+    free(image);
+}
+
+void processes_deinit(struct processes *processes)
+{
+    vec_each (image, &processes->images)
+        destroy_image(*image);
+    vec_deinit(&processes->images);
+    vec_deinit(&processes->files);
+    hash_index_deinit(&processes->file_index);
+}
+
+static bool was_running(const struct image *image, uint32_t pid, int64_t time_ns)
+{
+    return image && image->pid == pid && image->start_ns <= time_ns && time_ns < image->end_ns;
+}
+
+struct image *processes_find(struct processes *processes, uint32_t pid, int64_t time_ns)
+{
+    for (size_t i = processes->images.count; !was_running(processes->last_found, pid, time_ns);) {
+        if (i-- == 0)
+            return NULL;
+        processes->last_found = processes->images.items[i];
+    }
+    return processes->last_found;
+}
+
+static thread_id add_thread(struct processes *processes, struct image *image, uint32_t tid,
+                            string_id name)
+{
+    struct thread thread = {image->process, tid, name};
+    thread_id id = builder_add_thread(&processes->session->builder, thread);
+    id_map_set(&image->threads, tid, id);
+    return id;
+}
+
+static struct image *start_image(struct processes *processes, uint32_t pid, string_id name,
+                                 int64_t time_ns)
+{
+    struct image *previous = processes_find(processes, pid, time_ns);
+    if (previous)
+        previous->end_ns = time_ns;
+
+    struct session *session = processes->session;
+    struct image *image = NEW(struct image, 1);
+    *image = (struct image){
+        .pid = pid,
+        .process =
+            builder_add_process(&session->builder, (struct process){session->run, pid, name}),
+        .start_ns = time_ns,
+        .end_ns = STILL_RUNNING,
+        .live_threads = 1,
+    };
+    add_thread(processes, image, pid, name);
+    vec_push(&processes->images, image);
+    return image;
+}
+
+static string_id name_in_proc(struct processes *processes, uint32_t pid, uint32_t tid)
+{
+    return builder_string(&processes->session->builder, procfs_thread_name(pid, tid).text);
+}
+
+struct image *processes_image(struct processes *processes, uint32_t pid, int64_t time_ns)
+{
+    struct image *image = processes_find(processes, pid, time_ns);
+    if (!image) {
+        image = start_image(processes, pid, name_in_proc(processes, pid, pid), time_ns);
+        processes_rescan(processes, image, time_ns);
+    }
+    return image;
+}
+
+thread_id processes_thread(struct processes *processes, struct image *image, uint32_t tid)
+{
+    thread_id known = id_map_get(&image->threads, tid);
+    if (known)
+        return known;
+    string_id name = name_in_proc(processes, image->pid, tid);
+    if (!name)
+        name = processes->session->builder.profile->processes.items[image->process].name;
+    return add_thread(processes, image, tid, name);
+}
+
+void processes_on_fork(struct processes *processes, struct task parent, struct task child,
+                       int64_t time_ns)
+{
+    struct image *image = processes_image(processes, parent.pid, time_ns);
+    thread_id creator = processes_thread(processes, image, parent.tid);
+    string_id name = processes->session->builder.profile->threads.items[creator].name;
+    if (child.pid == parent.pid) {
+        image->live_threads++;
+        add_thread(processes, image, child.tid, name);
+    } else {
+        address_space_inherit(&start_image(processes, child.pid, name, time_ns)->space,
+                              &image->space);
+    }
+}
+
+struct image *processes_on_exec(struct processes *processes, uint32_t pid, const char *name,
+                                int64_t time_ns)
+{
+    return start_image(processes, pid, builder_string(&processes->session->builder, name), time_ns);
+}
+
+void processes_on_exit(struct processes *processes, struct task task, int64_t time_ns)
+{
+    struct image *image = processes_find(processes, task.pid, time_ns);
+    if (!image || --image->live_threads > 0)
+        return;
+    // The count is too low if the start of a thread was among the lost events.
+    image->live_threads = procfs_has_other_thread(task.pid, task.tid);
+    if (!image->live_threads)
+        image->end_ns = time_ns + 1;
+}
+
+void processes_on_rename(struct processes *processes, struct task task, const char *name,
+                         int64_t time_ns)
+{
+    struct session *session = processes->session;
+    struct image *image = processes_image(processes, task.pid, time_ns);
+    thread_id thread = processes_thread(processes, image, task.tid);
+    string_id id = builder_string(&session->builder, name);
+    session->builder.profile->threads.items[thread].name = id;
+    capture_rewrite_thread(session->writer, thread);
+    if (task.tid == task.pid) {
+        session->builder.profile->processes.items[image->process].name = id;
+        capture_rewrite_process(session->writer, image->process);
+    }
+}
+
+// The file may be in another mount namespace, or have been deleted or replaced by now.
+static struct binary *open_mapped_file(uint32_t pid, const struct code_mapping *mapping,
+                                       time_t unchanged_since)
+{
+    AUTO_FREE char *in_root = string_format("/proc/%" PRIu32 "/root%s", pid, mapping->path);
+    AUTO_FREE char *executable = string_format("/proc/%" PRIu32 "/exe", pid);
+    AUTO_FREE char *mapped = string_format("/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64, pid,
+                                           mapping->start, mapping->start + mapping->size);
+    const char *routes[] = {mapping->path, in_root, executable, mapped};
+    struct binary *binary = NULL;
+    struct stat status;
+    for (size_t i = 0; !binary && i < COUNT_OF(routes); i++)
+        if (stat(routes[i], &status) == 0 && status.st_ino == mapping->inode)
+            error_destroy(binary_open(routes[i], &binary));
+    // Some layered file systems report one inode to the kernel's events and another to stat.
+    if (!binary && stat(mapping->path, &status) == 0 && status.st_ctime < unchanged_since)
+        error_destroy(binary_open(mapping->path, &binary));
+    if (binary) {
+        free(binary->path);
+        binary->path = string_copy(mapping->path);
+    }
+    return binary;
+}
+
+static module_id module_of(struct processes *processes, uint32_t pid,
+                           const struct code_mapping *mapping)
+{
+    struct session *session = processes->session;
+    bool is_vdso = string_equals(mapping->path, VDSO_NAME);
+    if (!is_vdso && (mapping->path[0] != '/' || !mapping->inode))
+        return 0;
+
+    struct known_file file = {mapping->inode, builder_string(&session->builder, mapping->path), 0};
+    uint32_t row = hash_intern(&processes->file_index, &processes->files, &file, path);
+    module_id *module = &processes->files.items[row].module;
+    if (!catalog_binary(&session->catalog, *module)) {
+        time_t began = session_run(session)->start_unix_ns / NS_PER_SECOND;
+        struct binary *binary =
+            is_vdso ? catalog_open_vdso() : open_mapped_file(pid, mapping, began + 1);
+        // With a size that no file has, the module cannot be mistaken for a later file there.
+        struct module unreadable = {.path = file.path, .file_size = UINT64_MAX};
+        *module = binary ? catalog_adopt(&session->catalog, &session->builder, binary)
+                         : builder_module(&session->builder, unreadable);
+    }
+    return *module;
+}
+
+void processes_on_map(struct processes *processes, struct image *image,
+                      const struct code_mapping *code, int64_t time_ns)
+{
+    static const char deleted[] = " (deleted)";
+    size_t length = strlen(code->path);
+    AUTO_FREE char *path = string_copy_prefix(
+        code->path, string_ends_with(code->path, deleted) ? length - strlen(deleted) : length);
+    struct code_mapping cleaned = *code;
+    cleaned.path = path;
+
+    struct mapping mapping = {.start = code->start,
+                              .end = code->start + code->size,
+                              .bias = code->start - code->file_offset,
+                              .module = module_of(processes, image->pid, &cleaned)};
+    const struct binary *binary = catalog_binary(&processes->session->catalog, mapping.module);
+    if (binary)
+        mapping.bias -= binary_offset_to_address(binary, code->file_offset, code->size);
+    address_space_map(&image->space, mapping, time_ns);
+}
+
+void processes_rescan(struct processes *processes, struct image *image, int64_t time_ns)
+{
+    AUTO_VEC text_buffer maps = {0};
+    procfs_read(&maps, "/proc/%" PRIu32 "/maps", image->pid);
+    char *rest = text_string(&maps);
+    for (struct code_mapping mapping; procfs_next_code_mapping(&rest, &mapping);)
+        processes_on_map(processes, image, &mapping, time_ns);
+}
+
+void processes_forget(struct processes *processes, int64_t before_ns)
+{
+    size_t kept = 0;
+    vec_each (image, &processes->images) {
+        address_space_forget(&(*image)->space, before_ns);
+        if ((*image)->end_ns > before_ns)
+            processes->images.items[kept++] = *image;
+        else
+            destroy_image(*image);
+    }
+    processes->images.count = kept;
+    processes->last_found = NULL;
+}

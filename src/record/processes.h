@@ -1,0 +1,54 @@
+// The program's processes and threads as they come and go, and the code that each has mapped.
+#pragma once
+
+#include "record/procfs.h"
+#include "record/session.h"
+
+#define STILL_RUNNING INT64_MAX
+
+// A process from one fork or exec to the next exec or its exit.
+struct image {
+    uint32_t pid;
+    process_id process;
+    int64_t start_ns, end_ns;
+    uint32_t live_threads;
+    struct id_map threads; // by tid
+    struct address_space space;
+};
+
+// Set `session`; the rest starts zeroed.
+struct processes {
+    struct session *session;
+    VEC(struct image *) images; // oldest first
+    struct image *last_found;
+    VEC(struct known_file) files;
+    struct hash_index file_index;
+};
+
+void processes_deinit(struct processes *processes);
+
+// The image that `pid` was running at that time, or NULL.
+struct image *processes_find(struct processes *processes, uint32_t pid, int64_t time_ns);
+// The same, but makes one from /proc if its start was missed.
+struct image *processes_image(struct processes *processes, uint32_t pid, int64_t time_ns);
+thread_id processes_thread(struct processes *processes, struct image *image, uint32_t tid);
+
+struct task {
+    uint32_t pid, tid;
+};
+
+void processes_on_fork(struct processes *processes, struct task parent, struct task child,
+                       int64_t time_ns);
+struct image *processes_on_exec(struct processes *processes, uint32_t pid, const char *name,
+                                int64_t time_ns);
+void processes_on_exit(struct processes *processes, struct task task, int64_t time_ns);
+void processes_on_rename(struct processes *processes, struct task task, const char *name,
+                         int64_t time_ns);
+
+void processes_on_map(struct processes *processes, struct image *image,
+                      const struct code_mapping *mapping, int64_t time_ns);
+// Takes the image's mappings from /proc, for when their events may have been missed.
+void processes_rescan(struct processes *processes, struct image *image, int64_t time_ns);
+
+// Promises that no earlier time will be asked about, and frees the images that ended by then.
+void processes_forget(struct processes *processes, int64_t before_ns);

@@ -1,0 +1,22 @@
+// How the runtime gets into each process and finds its way back: a private folder with a
+// listening socket, and the environment variables that lead there.
+#pragma once
+
+#include "base/vec.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct rendezvous {
+    char *folder;
+    int listener;
+    VEC(int) connections; // accepted, but with no segment in them yet
+    string_vec variables; // NAME=VALUE, for the program
+};
+
+// `runtime` is the library to preload, or NULL. Returns false if no folder can be made.
+bool rendezvous_open(struct rendezvous *rendezvous, const char *runtime);
+void rendezvous_close(struct rendezvous *rendezvous);
+
+// The descriptor of the next segment that a process has sent, or -1. It never waits.
+int rendezvous_receive(struct rendezvous *rendezvous, pid_t *sender);

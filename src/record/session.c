@@ -1,0 +1,118 @@
+#include "record/session.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+#if defined(__x86_64__)
+#define HOST_MACHINE EM_X86_64
+#elif defined(__aarch64__)
+#define HOST_MACHINE EM_AARCH64
+#else
+#define HOST_MACHINE EM_NONE
+#endif
+
+// Forgetting the written stacks costs only some repetition in the file, and keeps memory flat.
+enum { MOST_REMEMBERED_STACKS = 190000 };
+
+static int64_t read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+int64_t session_now_ns(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+static struct run describe_run(struct builder *builder, char *const *command)
+{
+    AUTO_VEC text_buffer line = {0};
+    for (char *const *word = command; *word; word++) {
+        text_append(&line, line.count ? " " : "");
+        text_append_shell_word(&line, *word);
+    }
+    struct utsname host = {0};
+    uname(&host);
+    return (struct run){
+        .command = builder_string(builder, text_string(&line)),
+        .host = builder_string(builder, host.nodename),
+        .machine = HOST_MACHINE,
+        .pointer_size = sizeof(void *),
+        .big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__,
+        .has_stacks = true,
+        .cpus = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN),
+    };
+}
+
+void session_init(struct session *session, const struct record_options *options)
+{
+    *session = (struct session){.options = options, .first_stack = 1};
+    struct builder *builder = &session->builder;
+    builder_init(builder, (struct detail){0});
+    session->unwinder = (struct unwinder){
+        .builder = builder, .catalog = &session->catalog, .machine = machine_for(HOST_MACHINE)};
+    session->run = builder_add_run(builder, describe_run(builder, options->command));
+    session->cpu_metric =
+        builder_metric(builder, "cpu", "nanoseconds", NS_PER_SECOND / options->rate_hz);
+}
+
+void session_deinit(struct session *session)
+{
+    capture_writer_destroy(session->writer);
+    unwinder_deinit(&session->unwinder);
+    catalog_deinit(&session->catalog);
+    builder_deinit(&session->builder);
+    vec_deinit(&session->locations);
+    vec_deinit(&session->stacks);
+    hash_index_deinit(&session->stack_index);
+}
+
+void session_begin(struct session *session, int descriptor)
+{
+    session_run(session)->start_unix_ns =
+        read_clock(CLOCK_REALTIME) - (session_now_ns() - session->start_ns);
+    session->writer = capture_writer_create(descriptor, session->builder.profile, session->run);
+}
+
+static stack_id write_stack(struct session *session)
+{
+    if (session->stacks.count > MOST_REMEMBERED_STACKS) {
+        session->first_stack += (stack_id)session->stacks.count;
+        session->stacks.count = 0;
+        hash_index_deinit(&session->stack_index);
+    }
+    stack_id id = 0;
+    for (size_t depth = session->locations.count; depth-- > 0;) {
+        struct stack stack = {id, session->locations.items[depth]};
+        size_t known = session->stacks.count;
+        uint32_t row = hash_intern(&session->stack_index, &session->stacks, &stack, location);
+        id = row == known ? capture_write_stack(session->writer, stack.parent, stack.location)
+                          : session->first_stack + row;
+    }
+    return id;
+}
+
+void session_add_sample(struct session *session, struct sample sample,
+                        const struct metric_value *values, size_t value_count)
+{
+    sample.time_ns -= session->start_ns;
+    sample.stack = write_stack(session);
+    capture_write_sample(session->writer, &sample, values, value_count);
+    session->progress.samples += sample.count;
+    for (size_t i = 0; i < value_count; i++)
+        if (values[i].metric == session->cpu_metric)
+            session->sampled_cpu_ns += values[i].value;
+}
+
+void session_add_lost_samples(struct session *session, int64_t count, int64_t cpu_ns)
+{
+    capture_write_tally(session->writer, DWELL_TALLY_LOST_SAMPLES, count);
+    session->progress.lost_samples += count;
+    session->lost_cpu_ns += cpu_ns;
+}

@@ -61,6 +61,25 @@ void text_append_shell_word(text_buffer *text, const char *word)
     text_append(text, "'");
 }
 
+void text_append_wrapped(text_buffer *text, const char *paragraph, size_t indent, size_t width)
+{
+    size_t column = indent;
+    while (*paragraph) {
+        size_t length = strcspn(paragraph, " ");
+        if (column > indent && column + 1 + length > width) {
+            text_append(text, "\n");
+            text_append_repeated(text, " ", indent);
+            column = indent;
+        } else if (column > indent) {
+            text_append(text, " ");
+            column++;
+        }
+        text_append_prefix(text, paragraph, length);
+        column += length;
+        paragraph += length + strspn(paragraph + length, " ");
+    }
+}
+
 char *text_string(text_buffer *text)
 {
     vec_reserve(text, text->count + 1);

@@ -15,6 +15,9 @@ void text_append_repeated(text_buffer *text, const char *string, size_t times);
 void text_append_visible(text_buffer *text, const char *string);
 // Quotes the word if a shell would otherwise split or expand it.
 void text_append_shell_word(text_buffer *text, const char *word);
+// Breaks lines at spaces to fit `width`. The first line is taken to start at column `indent`, and
+// the others are indented to it.
+void text_append_wrapped(text_buffer *text, const char *paragraph, size_t indent, size_t width);
 
 // The text so far, ending in a NUL. It is valid until the text changes.
 char *text_string(text_buffer *text);

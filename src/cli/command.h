@@ -1,0 +1,29 @@
+// A subcommand. Each lives in a file of its own, and is listed in commands.c.
+#pragma once
+
+#include "cli/options.h"
+
+enum { EXIT_USAGE = 2, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
+struct example {
+    const char *command; // NULL ends a list
+    const char *purpose;
+};
+
+struct command {
+    const char *name;
+    const char *summary;     // one line, for the list of commands
+    const char *operands;    // for the usage line
+    const char *description; // a paragraph; the help wraps it
+    const struct example *examples;
+    const struct option_group *groups;
+    bool operands_are_command; // options end at the first operand
+
+    // `*status` starts at 0. If it is still 0 after an error, the error's kind decides it.
+    struct error *(*run)(const string_vec *operands, int *status);
+};
+
+// Ends in NULL.
+extern const struct command *const commands[];
+
+MUST_USE struct error *command_find(const char *name, const struct command **command);

@@ -1,0 +1,28 @@
+#include "cli/command.h"
+
+#include "base/path.h"
+#include "base/text.h"
+
+const struct command *const commands[] = {
+    NULL,
+};
+
+struct error *command_find(const char *name, const struct command **command)
+{
+    struct suggestion suggestion = {.typed = name};
+    for (size_t i = 0; commands[i]; i++) {
+        if (string_equals(commands[i]->name, name)) {
+            *command = commands[i];
+            return NULL;
+        }
+        suggestion_consider(&suggestion, commands[i]->name);
+    }
+    if (suggestion.best)
+        return error_usage("there is no command '%s'; did you mean `dwell %s`?", name,
+                           suggestion.best);
+    if (path_is_file(name))
+        return error_usage("%s is a file, not a command; run a program with `dwell record -- "
+                           "PROGRAM`, or open a profile with `dwell report FILE`",
+                           name);
+    return error_usage("there is no command '%s'; `dwell --help` lists them", name);
+}

@@ -1,0 +1,86 @@
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/help.h"
+#include "cli/message.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static void exit_for_lack_of_memory(void)
+{
+    fputs("dwell: out of memory\n", stderr);
+    exit(EXIT_FAILURE);
+}
+
+// A file that dwell opened in a closed stream's place would receive that stream's text. The
+// stand-ins refuse every write, and a recorded program finds the streams closed as they were.
+static void occupy_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0 && open("/dev/null", O_RDONLY | O_CLOEXEC) < 0)
+            exit(EXIT_FAILURE);
+}
+
+static struct error *run_command(const struct command *command, char **arguments, int *status)
+{
+    AUTO_VEC struct parsed_arguments parsed = {0};
+    TRY(options_parse(command->groups, arguments, command->operands_are_command, &parsed));
+    if (!parsed.wants_help)
+        return command->run(&parsed.operands, status);
+    help_print_command(command);
+    return NULL;
+}
+
+static struct error *dispatch(char **arguments, int *status)
+{
+    const char *first = arguments[0] ? arguments[0] : "--help";
+    bool asks_for_help = string_equals(first, "help") || string_equals(first, "--help") ||
+                         string_equals(first, "-h");
+    const struct command *command;
+    if (string_equals(first, "--version")) {
+        puts("dwell " DWELL_VERSION);
+    } else if (!asks_for_help) {
+        TRY(command_find(first, &command));
+        return run_command(command, arguments + 1, status);
+    } else if (arguments[0] && arguments[1]) {
+        TRY(command_find(arguments[1], &command));
+        help_print_command(command);
+    } else {
+        help_print_overview();
+        *status = arguments[0] ? EXIT_SUCCESS : EXIT_USAGE;
+    }
+    return NULL;
+}
+
+static struct error *finish_output(void)
+{
+    errno = 0;
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return NULL;
+    return error_failure("cannot write to standard output: %s", strerror(errno ? errno : EIO));
+}
+
+int main(int count, char **arguments)
+{
+    static const int status_for[] = {
+        [ERROR_FAILURE] = EXIT_FAILURE,
+        [ERROR_USAGE] = EXIT_USAGE,
+        [ERROR_COMMAND_NOT_FOUND] = EXIT_NOT_FOUND,
+        [ERROR_COMMAND_CANNOT_RUN] = EXIT_CANNOT_RUN,
+    };
+    memory_on_exhaustion(exit_for_lack_of_memory);
+    occupy_closed_streams();
+
+    int status = EXIT_SUCCESS;
+    struct error *error = dispatch(arguments + (count > 0), &status);
+    if (!error)
+        error = finish_output();
+    if (!error)
+        return status;
+    message_print("%s", error->message);
+    status = status ? status : status_for[error->kind];
+    error_destroy(error);
+    return status;
+}

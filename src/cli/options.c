@@ -1,0 +1,119 @@
+#include "cli/options.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+#define each_option(option, groups)                                             \
+    for (const struct option_group *group_ = (groups); group_->title; group_++) \
+        for (const struct cli_option *(option) = group_->options; (option)->name; (option)++)
+
+struct error *options_choose(const char *option, const char *const *choices, const char *word,
+                             int *choice)
+{
+    struct suggestion suggestion = {.typed = word};
+    AUTO_VEC text_buffer all = {0};
+    for (int i = 0; choices[i]; i++) {
+        if (string_equals(choices[i], word)) {
+            *choice = i;
+            return NULL;
+        }
+        suggestion_consider(&suggestion, choices[i]);
+        text_append_format(&all, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+    }
+    if (suggestion.best)
+        return error_usage("--%s has no value '%s'; did you mean '%s'?", option, word,
+                           suggestion.best);
+    return error_usage("--%s has no value '%s'; it takes %s", option, word, text_string(&all));
+}
+
+static struct error *store_value(const struct cli_option *option, const char *value)
+{
+    const char *expected = NULL;
+    if (option->choice)
+        return options_choose(option->name, option->choices, value, option->choice);
+    if (option->text)
+        *option->text = value;
+    else if (option->list)
+        vec_push(option->list, value);
+    else if (option->count && !parse_count(value, option->count))
+        expected = "a whole number";
+    else if (option->duration_ns && !parse_duration(value, option->duration_ns))
+        expected = "a time such as 2.5s or 200ms";
+    else if (option->size && !parse_size(value, option->size))
+        expected = "a size such as 4096 or 16K";
+    else if (option->rate_hz && !parse_rate(value, option->rate_hz))
+        expected = "a rate such as 1000 or 10k";
+    return expected ? error_usage("--%s takes %s, not '%s'", option->name, expected, value) : NULL;
+}
+
+// `attached` is a value written in the same word, or NULL. `*rest` moves past one that is not.
+static struct error *apply(const struct cli_option *option, const char *attached, char ***rest)
+{
+    if (option->flag) {
+        *option->flag = true;
+        return attached ? error_usage("--%s takes no value", option->name) : NULL;
+    }
+    if (!attached && !**rest)
+        return error_usage("--%s needs a value: --%s %s", option->name, option->name,
+                           option->value_name);
+    return store_value(option, attached ? attached : *(*rest)++);
+}
+
+static struct error *explain_unknown(const struct option_group *groups, const char *dashes,
+                                     const char *name)
+{
+    struct suggestion suggestion = {.typed = name};
+    suggestion_consider(&suggestion, "help");
+    each_option (option, groups)
+        suggestion_consider(&suggestion, option->name);
+    if (suggestion.best)
+        return error_usage("there is no option %s%s; did you mean --%s?", dashes, name,
+                           suggestion.best);
+    return error_usage("there is no option %s%s; --help lists them", dashes, name);
+}
+
+static struct error *parse_long(const struct option_group *groups, const char *word, char ***rest)
+{
+    const char *equals = strchr(word, '=');
+    AUTO_FREE char *name = string_copy_prefix(word, strcspn(word, "="));
+    each_option (option, groups)
+        if (string_equals(option->name, name))
+            return apply(option, equals ? equals + 1 : NULL, rest);
+    return explain_unknown(groups, "--", name);
+}
+
+static struct error *parse_short(const struct option_group *groups, const char *word, char ***rest)
+{
+    // "-focus" is a slip for "--focus", not "-f ocus".
+    each_option (option, groups)
+        if (string_equals(option->name, word))
+            return explain_unknown(groups, "-", word);
+    each_option (option, groups)
+        if (option->letter == word[0])
+            return apply(option, word[1] ? word + 1 : NULL, rest);
+    return explain_unknown(groups, "-", word);
+}
+
+struct error *options_parse(const struct option_group *groups, char **arguments,
+                            bool operands_are_command, struct parsed_arguments *parsed)
+{
+    bool options_ended = false;
+    while (*arguments && !parsed->wants_help) {
+        const char *word = *arguments++;
+        if (options_ended || word[0] != '-' || !word[1]) {
+            vec_push(&parsed->operands, word);
+            options_ended |= operands_are_command;
+        } else if (string_equals(word, "--")) {
+            options_ended = true;
+        } else if (string_equals(word, "--help") || string_equals(word, "-h")) {
+            parsed->wants_help = true;
+        } else if (word[1] == '-') {
+            TRY(parse_long(groups, word + 2, &arguments));
+        } else {
+            TRY(parse_short(groups, word + 1, &arguments));
+        }
+    }
+    vec_push(&parsed->operands, NULL);
+    parsed->operands.count--;
+    return NULL;
+}

@@ -1,0 +1,44 @@
+// Options are rows of a table, which both the parser and the help read.
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+
+#include <stdbool.h>
+
+// Exactly one of the pointers at the end is set. It says how the value is read, and receives it.
+struct cli_option {
+    const char *name; // without its dashes; NULL ends a table
+    char letter;
+    const char *value_name;
+    const char *help;
+    const char *const *choices; // ends in NULL; goes with `choice`
+    bool is_path;               // the value names a file or folder
+
+    bool *flag;
+    const char **text;
+    string_vec *list; // the option may be repeated
+    int *choice;
+    int64_t *count;
+    int64_t *duration_ns;
+    int64_t *size;
+    int64_t *rate_hz;
+};
+
+struct option_group {
+    const char *title; // NULL ends a list of groups
+    const struct cli_option *options;
+};
+
+struct parsed_arguments {
+    string_vec operands; // followed by a NULL, so that they can serve as an argv
+    bool wants_help;
+};
+
+// `arguments` ends in NULL. Options may come after operands, unless `operands_are_command`.
+MUST_USE struct error *options_parse(const struct option_group *groups, char **arguments,
+                                     bool operands_are_command, struct parsed_arguments *parsed);
+
+// Finds `word` among `choices`. The error names `option` and suggests what was meant.
+MUST_USE struct error *options_choose(const char *option, const char *const *choices,
+                                      const char *word, int *choice);

@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.21)
+project(dwell VERSION 0.1.0 LANGUAGES C ASM
+    DESCRIPTION "A profiler for C and C++, from a microcontroller to a Linux server")
+
+option(DWELL_TOOL "Build the dwell command. Off builds the runtime alone, for any target." ON)
+option(DWELL_TESTS "Build the tests" OFF)
+option(DWELL_SANITIZE "Build the command and its tests with ASan and UBSan" OFF)
+option(DWELL_WERROR "Treat compiler warnings as errors" OFF)
+
+include(cmake/settings.cmake)
+
+add_subdirectory(runtime)
+if(DWELL_TOOL)
+    add_subdirectory(src)
+    if(DWELL_TESTS AND EXISTS "${PROJECT_SOURCE_DIR}/tests/CMakeLists.txt")
+        enable_testing()
+        add_subdirectory(tests)
+    endif()
+endif()
+
+install(DIRECTORY include/ DESTINATION include)
+install(FILES LICENSE DESTINATION share/doc/dwell)

@@ -1,0 +1,31 @@
+# The dwell command. All but main() is a library, which the unit tests link too.
+include("${PROJECT_SOURCE_DIR}/cmake/dependencies.cmake")
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
+add_library(dwell_tool STATIC ${sources})
+target_include_directories(dwell_tool PUBLIC .)
+target_compile_definitions(dwell_tool PUBLIC DWELL_VERSION="${PROJECT_VERSION}")
+
+dwell_use_library(dwell_tool elfutils/libdw.h dw libdw-dev)
+dwell_use_library(dwell_tool gelf.h elf libelf-dev)
+dwell_use_library(dwell_tool libiberty/demangle.h iberty libiberty-dev)
+dwell_use_library(dwell_tool zlib.h z zlib1g-dev)
+dwell_use_library(dwell_tool zstd.h zstd libzstd-dev)
+dwell_check_libraries()
+find_package(Threads REQUIRED)
+target_link_libraries(dwell_tool PUBLIC Threads::Threads m)
+
+if(DWELL_SANITIZE)
+    set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_compile_options(dwell_tool PUBLIC ${sanitizers})
+    target_link_options(dwell_tool PUBLIC ${sanitizers})
+endif()
+
+file(GLOB main CONFIGURE_DEPENDS cli/main.c)
+if(main)
+    add_executable(dwell cli/main.c)
+    target_link_libraries(dwell PRIVATE dwell_tool)
+    set_target_properties(dwell PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${DWELL_BIN_DIR}")
+    install(TARGETS dwell DESTINATION bin)
+endif()

@@ -53,11 +53,11 @@ static struct rule compile(Dwarf_Frame *frame, const struct machine *machine, st
     size_t count;
     if (dwarf_frame_info(frame, NULL, NULL, &is_signal) < 0 ||
         dwarf_frame_cfa(frame, &ops, &count) != 0 || count == 0)
-        return (struct rule){RULE_NONE};
+        return (struct rule){.kind = RULE_NONE};
     if (is_outermost(frame, machine))
-        return (struct rule){RULE_OUTERMOST};
+        return (struct rule){.kind = RULE_OUTERMOST};
 
-    struct rule rule = {is_signal ? RULE_SIGNAL : RULE_CALL};
+    struct rule rule = {.kind = is_signal ? RULE_SIGNAL : RULE_CALL};
     if (count == 1 && ops[0].atom == DW_OP_bregx && ops[0].number < MOST_REGISTERS) {
         rule.base = (uint8_t)ops[0].number;
         rule.offset = (int32_t)ops[0].number2;
@@ -90,21 +90,24 @@ static struct rule known_without_tables(const struct binary *binary, const struc
 {
     static const struct recovery pushed_return_address = {16, RECOVER_SAVED_AT_OFFSET, -8, {0}};
     if (binary->entry && address - binary->entry < LOADER_ENTRY_SIZE)
-        return (struct rule){RULE_OUTERMOST};
+        return (struct rule){.kind = RULE_OUTERMOST};
     const char *section = binary_section_name_at(binary, address);
     if (!string_starts_with(section, ".plt") && !string_equals(section, ".iplt"))
-        return (struct rule){RULE_NONE};
+        return (struct rule){.kind = RULE_NONE};
     if (!machine->call_pushes)
-        return (struct rule){RULE_CALL, .base = machine->stack_pointer};
-    return (struct rule){RULE_CALL, .base = machine->stack_pointer, .offset = 8,
-                         .recovery_count = 1, .recoveries = &pushed_return_address};
+        return (struct rule){.kind = RULE_CALL, .base = machine->stack_pointer};
+    return (struct rule){.kind = RULE_CALL,
+                         .base = machine->stack_pointer,
+                         .offset = 8,
+                         .recovery_count = 1,
+                         .recoveries = &pushed_return_address};
 }
 
 struct rule rule_tables_find(struct rule_tables *tables, struct binary *binary,
                              const struct machine *machine, uint64_t address, struct arena *arena)
 {
     if (binary->machine != machine->elf_machine || binary->pointer_size != sizeof(uint64_t))
-        return (struct rule){RULE_NONE};
+        return (struct rule){.kind = RULE_NONE};
     if (!tables->is_loaded)
         *tables = (struct rule_tables){true, dwarf_getcfi_elf(binary->elf)};
 

@@ -19,7 +19,7 @@ static const struct rule *rule_at(struct unwinder *unwinder, location_id id)
     if (!unwinder->rules.items[id]) {
         const struct location *location = &unwinder->builder->profile->locations.items[id];
         struct binary *binary = catalog_binary(unwinder->catalog, location->module);
-        struct rule rule = {RULE_NONE};
+        struct rule rule = {.kind = RULE_NONE};
         vec_extend_to(&unwinder->tables, (size_t)location->module + 1);
         if (binary)
             rule = rule_tables_find(&unwinder->tables.items[location->module], binary,

@@ -1,0 +1,14 @@
+// Shorter forms of a demangled C++ or Rust name. All drop the return type and [abi:] tags, take
+// linear time, and leave alone what they do not understand. The results belong to the caller.
+//
+// The examples are for "void ns::Box<int>::put<char>(List<char>&) const".
+#pragma once
+
+// "ns::Box::put"
+char *short_name(const char *demangled);
+// "ns::Box<int>::put<char>"
+char *name_without_parameters(const char *demangled);
+// "ns::Box::put(List&) const"
+char *name_without_templates(const char *demangled);
+// "ns::Box"; "" for a name that is in no class or namespace.
+char *enclosing_scope(const char *demangled);

@@ -42,6 +42,13 @@ need() {
     [[ ${#missing[@]} -eq 0 ]] || install_packages "${missing[@]}"
 }
 
+# need_for FILE...: what the files ask for in lines of "// needs: REQUIREMENT=PACKAGE...".
+need_for() {
+    local pairs
+    mapfile -t pairs < <(sed -n 's|^// needs: ||p' "$@" | tr -s ' ' '\n' | sort -u)
+    need "${pairs[@]}"
+}
+
 # shellcheck disable=SC2034 # used by the scripts that source this one
 {
     BUILD_NEEDS=(cc=gcc c++=g++ cmake=cmake ninja=ninja-build pkg-config=pkg-config

@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Runs tests/**/*_test.c (cmocka) and tests/**/*.test.mjs (node:test), or those whose path holds
+# one of the given names. tests/README.md says how to add one.
+source scripts/common.sh
+
+all=false
+names=()
+for argument in "$@"; do
+    case "$argument" in
+    --all) all=true ;;
+    -*) die "test has no option $argument; see ./dev help" ;;
+    *) names+=("$argument") ;;
+    esac
+done
+
+is_wanted() {
+    local name
+    for name in "${names[@]}"; do
+        [[ $1 != *"$name"* ]] || return 0
+    done
+    [[ ${#names[@]} -eq 0 ]] && { $all || [[ $1 != *.slow.test.mjs ]]; }
+}
+
+# The slow files start first, so that none is left running alone at the end.
+slow=()
+quick=()
+while read -r file; do
+    is_wanted "$file" || continue
+    if [[ $file == *.slow.test.mjs ]]; then slow+=("$file"); else quick+=("$file"); fi
+done < <(find tests -name programs -prune -o \( -name '*_test.c' -o -name '*.test.mjs' \) -print | sort)
+files=("${slow[@]}" "${quick[@]}")
+[[ ${#files[@]} -gt 0 ]] || die "no test file's path holds: ${names[*]}"
+
+need "${BUILD_NEEDS[@]}" "${CMOCKA_NEEDS[@]}"
+need_node
+need_for "${files[@]}"
+[[ -n ${DWELL_BUILD:-} ]] || build sanitize
+
+exec node tests/support/runner.mjs "${files[@]}"

@@ -1,0 +1,23 @@
+# Each AREA/NAME_test.c is a cmocka program, built as tests/AREA/NAME_test. The end-to-end tests
+# (*.test.mjs) need no building: ./dev test runs both kinds.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(dwell_test_support STATIC ${support_sources})
+target_include_directories(dwell_test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(dwell_test_support PUBLIC dwell_tool PkgConfig::CMOCKA)
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.c)
+list(FILTER test_sources EXCLUDE REGEX "/programs/")
+foreach(source IN LISTS test_sources)
+    get_filename_component(area "${source}" DIRECTORY)
+    get_filename_component(name "${source}" NAME_WE)
+    string(MAKE_C_IDENTIFIER "${area}/${name}" target)
+    add_executable(${target} "${source}")
+    target_link_libraries(${target} PRIVATE dwell_test_support)
+    set_target_properties(${target} PROPERTIES
+        OUTPUT_NAME "${name}"
+        RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${area}")
+    add_test(NAME "${area}/${name}" COMMAND ${target})
+endforeach()

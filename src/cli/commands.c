@@ -3,7 +3,10 @@
 #include "base/path.h"
 #include "base/text.h"
 
+extern const struct command record_command;
+
 const struct command *const commands[] = {
+    &record_command,
     NULL,
 };
 

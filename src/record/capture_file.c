@@ -16,6 +16,13 @@ static struct error *cannot_write(const char *path)
                          strerror(errno));
 }
 
+static mode_t mode_of_new_files(void)
+{
+    mode_t mask = umask(0);
+    umask(mask);
+    return DEFFILEMODE & ~mask;
+}
+
 struct error *capture_file_open(struct capture_file *file, const char *path)
 {
     *file = (struct capture_file){.descriptor = -1};
@@ -37,6 +44,7 @@ struct error *capture_file_open(struct capture_file *file, const char *path)
     if (file->descriptor < 0)
         return cannot_write(path);
     file->temporary = string_copy(temporary);
+    fchmod(file->descriptor, exists ? status.st_mode & ACCESSPERMS : mode_of_new_files());
     return NULL;
 }
 

@@ -124,22 +124,33 @@ static bool has_reached_child(const struct child *child, const struct signalfd_s
     return (pid_t)signal->ssi_pid == child->pid;
 }
 
+// Returns true if the child has been suspended.
+static bool check_on_child(struct child *child)
+{
+    int status;
+    if (wait4(child->pid, &status, WNOHANG | WUNTRACED, &child->usage) != child->pid)
+        return false;
+    if (WIFSTOPPED(status))
+        return WSTOPSIG(status) == SIGTSTP;
+    child->has_ended = true;
+    child->wait_status = status;
+    return false;
+}
+
 bool child_handle_signals(struct child *child)
 {
-    bool must_suspend = false;
+    bool is_suspended = false;
     struct signalfd_siginfo signal;
     while (!child->has_ended && read(child->signals, &signal, sizeof signal) == sizeof signal) {
         if (signal.ssi_signo == SIGCHLD)
-            child->has_ended =
-                wait4(child->pid, &child->wait_status, WNOHANG, &child->usage) == child->pid;
+            is_suspended = check_on_child(child);
         else if (!has_reached_child(child, &signal))
             kill(child->pid, (int)signal.ssi_signo);
-        must_suspend |= signal.ssi_signo == SIGTSTP;
     }
-    return must_suspend;
+    return is_suspended;
 }
 
-void child_suspend_recorder(void)
+void child_suspend_recorder(const struct child *child)
 {
     sigset_t stop;
     sigemptyset(&stop);
@@ -147,6 +158,7 @@ void child_suspend_recorder(void)
     raise(SIGTSTP);
     sigprocmask(SIG_UNBLOCK, &stop, NULL);
     sigprocmask(SIG_BLOCK, &stop, NULL);
+    kill(child->pid, SIGCONT); // in case the recorder alone was told to go on
 }
 
 int child_exit_status(const struct child *child)

@@ -28,10 +28,10 @@ MUST_USE struct error *child_release(struct child *child);
 // A child that was never released exits.
 void child_deinit(struct child *child);
 
-// Passes signals on, and notices the child's end. Returns true if the recorder was asked to
-// suspend itself.
+// Passes signals on, and notices the child's end. Returns true if the child was suspended, as by
+// Ctrl-Z. The shell learns of that only when the recorder suspends itself too.
 bool child_handle_signals(struct child *child);
-void child_suspend_recorder(void);
+void child_suspend_recorder(const struct child *child);
 
 // As a shell would give it.
 int child_exit_status(const struct child *child);

@@ -97,7 +97,7 @@ static void follow_child(struct recorder *recorder)
                 entry->fd = -1;
         if (watched.items[0].revents && child_handle_signals(&recorder->child)) {
             report_progress(&recorder->session, RECORD_SUSPENDING);
-            child_suspend_recorder();
+            child_suspend_recorder(&recorder->child);
         }
         bool is_saving = session_now_ns() - saved_ns >= SAVE_MS * NS_PER_MS;
         take_round(recorder, is_saving || recorder->child.has_ended);

@@ -1,0 +1,164 @@
+#include "record/record.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/command.h"
+#include "cli/message.h"
+#include "cli/status_line.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#define DEFAULT_OUTPUT "dwell.out"
+
+// A shorter run is over before a status line could be read.
+enum { QUIET_START_MS = 500, SMALLEST_STACK = 256 };
+
+static struct record_options options = {.output = DEFAULT_OUTPUT, .rate_hz = 1000};
+static int64_t stack_size = -1;
+
+static struct error *check_call(const string_vec *operands)
+{
+    if (operands->count == 0)
+        return error_usage("record needs a program to run, as in: dwell record -- ./app");
+    if (string_equals(options.output, "-") || !*options.output)
+        return error_usage("-o needs the name of a file; standard output is the program's");
+    if (options.rate_hz < 1 || options.rate_hz > RECORD_HIGHEST_RATE)
+        return error_usage("-F takes a rate from 1 Hz to %s",
+                           format_rate(RECORD_HIGHEST_RATE).text);
+    if (stack_size >= 0 && (stack_size < SMALLEST_STACK || stack_size > RECORD_LARGEST_PERF_STACK))
+        return error_usage("--stack-size takes from %d bytes to %dK, the most that Linux copies",
+                           SMALLEST_STACK, RECORD_LARGEST_PERF_STACK / 1024);
+    return NULL;
+}
+
+// Relative to this executable, so that an installation can be moved. NULL if it is not there.
+static char *find_runtime(void)
+{
+    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+    if (!self)
+        return NULL;
+    AUTO_FREE char *folder = path_directory(self);
+    AUTO_FREE char *runtime = string_format("%s/../lib/libdwell.so", folder);
+    return realpath(runtime, NULL);
+}
+
+// "1,234 samples and 56 calls in 1.23 s"
+static char *describe_progress(const struct record_progress *progress)
+{
+    text_buffer text = {0};
+    text_append_format(&text, "%s sample%s", format_count(progress->samples).text,
+                       plural(progress->samples));
+    if (progress->lost_samples)
+        text_append_format(&text, " (%s more lost)", format_count(progress->lost_samples).text);
+    if (progress->calls)
+        text_append_format(&text, " and %s call%s", format_count(progress->calls).text,
+                           plural(progress->calls));
+    text_append_format(&text, " in %s", format_duration((double)progress->elapsed_ns).text);
+    return text_string(&text);
+}
+
+static void show_progress(void *line, enum record_phase phase,
+                          const struct record_progress *progress)
+{
+    if (phase == RECORD_SUSPENDING || progress->elapsed_ns < QUIET_START_MS * NS_PER_MS) {
+        status_line_hide(line);
+        return;
+    }
+    AUTO_FREE char *so_far = describe_progress(progress);
+    AUTO_FREE char *text =
+        string_format("dwell: %s %s, %s", phase == RECORD_NAMING ? "naming" : "recording", so_far,
+                      format_size((double)progress->file_size).text);
+    status_line_show(line, text);
+}
+
+static void print_notes(const struct record_result *result)
+{
+    const struct profile *profile = result->profile;
+    vec_each (note, &profile->notes)
+        message_print("note: %s %s", profile_text(profile, note->problem),
+                      profile_text(profile, note->cure));
+    if (result->totals.lost_samples)
+        message_print("note: The recorder fell behind and lost %s sample%s. "
+                      "Lower -F or --stack-size.",
+                      format_count(result->totals.lost_samples).text,
+                      plural(result->totals.lost_samples));
+}
+
+static void print_summary(const struct record_result *result)
+{
+    // The shell would say this, but sees only dwell's exit status.
+    const struct run *run = &vec_last(&result->profile->runs);
+    if (run->ending == DWELL_ENDED_SIGNAL && run->status != SIGINT && run->status != SIGPIPE)
+        message_print("the program was ended by signal %d (%s)", run->status,
+                      strsignal(run->status));
+
+    AUTO_FREE char *totals = describe_progress(&result->totals);
+    message_print("recorded %s to %s (%s)", totals, options.output,
+                  format_size((double)result->totals.file_size).text);
+
+    AUTO_VEC text_buffer next = {0};
+    text_append(&next, "dwell report");
+    if (!string_equals(options.output, DEFAULT_OUTPUT)) {
+        text_append(&next, options.output[0] == '-' ? " ./" : " ");
+        text_append_shell_word(&next, options.output);
+    }
+    message_print("to see where the time went, run: %s", text_string(&next));
+}
+
+static struct error *run_record(const string_vec *operands, int *status)
+{
+    TRY(check_call(operands));
+    AUTO_FREE char *runtime = find_runtime();
+    bool is_watched = isatty(STDERR_FILENO);
+    struct status_line line = {0};
+    struct record_options wanted = options;
+    wanted.command = (char *const *)operands->items;
+    wanted.runtime = runtime;
+    wanted.stack_size = MAX(stack_size, 0);
+    wanted.observe = is_watched ? show_progress : NULL;
+    wanted.observer = &line;
+
+    struct record_result result;
+    struct error *error = record(&wanted, &result);
+    status_line_hide(&line);
+    *status = result.exit_status;
+    if (error)
+        return error;
+    print_notes(&result);
+    if (is_watched)
+        print_summary(&result);
+    profile_destroy(result.profile);
+    return NULL;
+}
+
+static const struct cli_option recording_options[] = {
+    {"output", 'o', "FILE", "write to FILE (dwell.out); one that is there becomes FILE.old",
+     .is_path = true, .text = &options.output},
+    {"frequency", 'F', "HZ", "samples for each second of CPU time, up to 20k (1000)",
+     .rate_hz = &options.rate_hz},
+    {"stack-size", 0, "SIZE", "stack that a sample copies, up to 64K (64K; less above 1 kHz)",
+     .size = &stack_size},
+    {"kernel", .help = "also sample time in the kernel, which needs privileges",
+     .flag = &options.samples_kernel},
+    {0},
+};
+
+const struct command record_command = {
+    .name = "record",
+    .summary = "run a program and record where it spends its time",
+    .operands = "[--] PROGRAM [ARGUMENT...]",
+    .description = "Runs the program and samples the stacks of all its threads and child "
+                   "processes. It needs no rebuild: -g adds lines and inlined functions, and -pg "
+                   "adds exact call counts. Its streams, signals and exit status pass through.",
+    .examples =
+        (const struct example[]){
+            {"dwell record -- ./app input.txt", "record into dwell.out"},
+            {"dwell record -F 10k -o fast.dwell -- ./app", "sample a short run more often"},
+            {0},
+        },
+    .groups = (const struct option_group[]){{"Options", recording_options}, {0}},
+    .operands_are_command = true,
+    .run = run_record,
+};

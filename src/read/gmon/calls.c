@@ -1,0 +1,86 @@
+#include "read/gmon/calls.h"
+
+// The `size` bytes before an address, or a cursor that has failed.
+static struct cursor code_before(const struct binary *binary, uint64_t address, unsigned size)
+{
+    struct cursor in = {.bytes = binary_bytes_at(binary, address - size)};
+    in.failed = in.bytes.size < size;
+    return in;
+}
+
+static uint64_t sign_extend(uint64_t value, unsigned bits)
+{
+    uint64_t sign = UINT64_C(1) << (bits - 1);
+    return ((value & (2 * sign - 1)) ^ sign) - sign;
+}
+
+// Reads what follows the opcode FF, and returns whether it makes that a call.
+static bool read_x86_operand(struct cursor *in, bool is_64_bit, uint64_t end, uint64_t *pointer)
+{
+    enum { CALL = 2, HAS_INDEX = 4, NO_BASE = 5, REGISTER = 3 };
+    unsigned byte = cursor_u8(in), mode = byte >> 6, base = byte & 7;
+    bool is_relative = is_64_bit && mode == 0 && base == NO_BASE;
+    if (mode != REGISTER && base == HAS_INDEX)
+        base = cursor_u8(in) & 7;
+    *pointer = 0;
+    if (mode == 1)
+        cursor_skip(in, 1);
+    else if (mode == 2 || (mode == 0 && base == NO_BASE))
+        *pointer = sign_extend(cursor_u32(in), 32) + (is_relative ? end : 0);
+    return (byte >> 3 & 7) == CALL && !in->failed;
+}
+
+static struct call x86_call(const struct binary *binary, uint64_t end)
+{
+    struct cursor in = code_before(binary, end, 5);
+    if (cursor_u8(&in) == 0xe8) {
+        uint64_t target = end + sign_extend(cursor_u32(&in), 32);
+        if (binary_bytes_at(binary, target).size)
+            return (struct call){CALL_DIRECT, 5, target};
+    }
+    for (uint8_t size = 7; size >= 2; size--) {
+        uint64_t pointer;
+        in = code_before(binary, end, size);
+        if (cursor_u8(&in) == 0xff &&
+            read_x86_operand(&in, binary->machine == EM_X86_64, end, &pointer) && in.at == size)
+            return (struct call){CALL_INDIRECT, size, pointer};
+    }
+    return (struct call){CALL_NONE};
+}
+
+static struct call aarch64_call(const struct binary *binary, uint64_t end)
+{
+    struct cursor in = code_before(binary, end, 4);
+    uint32_t word = end % 4 ? 0 : cursor_u32(&in);
+    if (word >> 26 == 0x25) // bl
+        return (struct call){CALL_DIRECT, 4, end - 4 + 4 * sign_extend(word, 26)};
+    if ((word & 0xfefff000) == 0xd63f0000) // blr, with or without authentication
+        return (struct call){CALL_INDIRECT, 4, 0};
+    return (struct call){CALL_NONE};
+}
+
+typedef struct call call_decoder(const struct binary *binary, uint64_t end);
+
+static call_decoder *decoder_for(const struct binary *binary)
+{
+    switch (binary->machine) {
+    case EM_386:
+    case EM_X86_64:
+        return x86_call;
+    case EM_AARCH64:
+        return aarch64_call;
+    default:
+        return NULL;
+    }
+}
+
+bool calls_are_known(const struct binary *binary)
+{
+    return decoder_for(binary) != NULL;
+}
+
+struct call call_returning_to(const struct binary *binary, uint64_t address)
+{
+    call_decoder *decode = decoder_for(binary);
+    return decode ? decode(binary, address) : (struct call){CALL_NONE};
+}

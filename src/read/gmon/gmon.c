@@ -1,0 +1,42 @@
+// Reads the gmon.out of a program built with -pg: a histogram of where it ran, and call counts.
+#include "read/gmon/import.h"
+#include "read/reader.h"
+
+#include "base/path.h"
+
+static thread_id add_run(const struct reading *reading, const struct gmon_import *import)
+{
+    struct builder *builder = reading->builder;
+    const struct binary *binary = import->program.binary;
+    AUTO_FREE char *sampler = string_format("%s histogram", import->file->dialect);
+    struct run run = {.command = binary ? builder_string(builder, binary->path) : 0,
+                      .sampler = builder_string(builder, sampler),
+                      .machine = binary ? binary->machine : EM_NONE,
+                      .pointer_size = import->file->word_size,
+                      .big_endian = import->file->big_endian};
+    string_id name = binary ? builder_string(builder, path_base(binary->path)) : 0;
+    struct process process = {.run = reading_add_run(reading, run), .name = name};
+    struct thread thread = {.process = builder_add_process(builder, process), .name = name};
+    return builder_add_thread(builder, thread);
+}
+
+static struct error *read_gmon(struct reading *reading)
+{
+    CLEANUP(gmon_file_deinit) struct gmon_file file = {0};
+    const char *name = reading->input->name;
+    TRY(gmon_file_parse(name, input_peek(reading->input, SIZE_MAX), &file));
+
+    struct gmon_import import = {.name = name,
+                                 .file = &file,
+                                 .program = gmon_find_program(&file, reading->catalog),
+                                 .builder = reading->builder};
+    if (import.program.binary)
+        import.module = catalog_module(reading->catalog, reading->builder, import.program.binary);
+    import.thread = add_run(reading, &import);
+    gmon_diagnose(&import);
+    gmon_import_samples(&import);
+    gmon_import_arcs(&import);
+    return NULL;
+}
+
+const struct format gmon_format = {"gmon", gmon_file_sniff, read_gmon};

@@ -1,0 +1,150 @@
+#include "read/gmon/histogram.h"
+#include "read/gmon/import.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "symbols/dwarf_index.h"
+#include "symbols/symbol_table.h"
+
+// A wider bin says nothing useful about lines, and is shared among functions only.
+enum { WIDEST_BIN_FOR_LINES = 64 };
+
+// Part of a bin that lies within one line, or one function.
+struct piece {
+    uint64_t address, size;
+    const struct symbol *symbol;
+};
+
+struct splitter {
+    const struct gmon_import *import;
+    VEC(struct piece) pieces;
+    source_frame_vec chain, last_chain;
+};
+
+static void splitter_deinit(struct splitter *splitter)
+{
+    vec_deinit(&splitter->pieces);
+    vec_deinit(&splitter->chain);
+    vec_deinit(&splitter->last_chain);
+}
+
+// Whether an address has another line, or was inlined elsewhere, than the one asked about last.
+static bool line_changes_at(struct splitter *splitter, uint64_t address)
+{
+    source_frame_vec last = splitter->chain, next = splitter->last_chain;
+    dwarf_index_lookup(binary_dwarf(splitter->import->program.binary), address, &next);
+    splitter->chain = next;
+    splitter->last_chain = last;
+    if (next.count != last.count)
+        return true;
+    for (size_t i = 0; i < next.count; i++) {
+        const struct source_frame *a = &next.items[i], *b = &last.items[i];
+        if (a->function != b->function || a->file != b->file || a->line != b->line)
+            return true;
+    }
+    return false;
+}
+
+static void split_by_line(struct splitter *splitter, struct piece whole)
+{
+    for (uint64_t offset = 0; offset < whole.size; offset++) {
+        if (line_changes_at(splitter, whole.address + offset) || offset == 0)
+            vec_push(&splitter->pieces, (struct piece){whole.address + offset, 0, whole.symbol});
+        vec_last(&splitter->pieces).size++;
+    }
+}
+
+// The padding between functions never runs, so what has no symbol gets no share.
+static void split_by_symbol(struct splitter *splitter, uint64_t start, uint64_t end)
+{
+    const struct symbol_table *table = binary_symbols(splitter->import->program.binary);
+    size_t before = vec_count_up_to(&table->symbols, address, start);
+    for (size_t i = before - (before > 0); i < table->symbols.count; i++) {
+        const struct symbol *symbol = &table->symbols.items[i];
+        if (symbol->address >= end)
+            break;
+        uint64_t low = MAX(start, symbol->address), high = MIN(end, symbol->end);
+        if (low >= high || symbol_table_find(table, low) != symbol)
+            continue;
+        struct piece piece = {low, high - low, symbol};
+        if (end - start <= WIDEST_BIN_FOR_LINES)
+            split_by_line(splitter, piece);
+        else
+            vec_push(&splitter->pieces, piece);
+    }
+}
+
+static void split(struct splitter *splitter, uint64_t start, uint64_t end)
+{
+    splitter->pieces.count = 0;
+    if (splitter->import->program.binary)
+        split_by_symbol(splitter, start, end);
+    if (splitter->pieces.count == 0)
+        vec_push(&splitter->pieces, (struct piece){start, 1, NULL});
+}
+
+// Rounding the running sum, and not each share, keeps the whole exact.
+static int64_t share(int64_t whole, double from, double to)
+{
+    return round_saturating((double)whole * to) - round_saturating((double)whole * from);
+}
+
+static void add_pieces(const struct splitter *splitter, int64_t count, struct metric_value cost)
+{
+    const struct gmon_import *import = splitter->import;
+    uint64_t size = 0, done = 0;
+    vec_each (piece, &splitter->pieces)
+        size += piece->size;
+    vec_each (piece, &splitter->pieces) {
+        double from = (double)done / (double)size;
+        done += piece->size;
+        double to = (double)done / (double)size;
+        location_id location = builder_location(import->builder, import->module, piece->address, 0);
+        struct sample sample = {.time_ns = NO_TIME,
+                                .stack = builder_stack(import->builder, 0, location),
+                                .thread = import->thread,
+                                .cpu = NO_CPU,
+                                .count = share(count, from, to)};
+        struct metric_value value = {cost.metric, share(cost.value, from, to)};
+        builder_add_sample(import->builder, sample, &value, 1);
+    }
+}
+
+static bool measures_time(const struct gmon_file *file)
+{
+    return string_equals(file->unit, GMON_TIME_UNIT);
+}
+
+// What one sample stands for, in the metric's unit.
+static double period_of(const struct gmon_file *file, const struct gmon_histogram *histogram)
+{
+    double unit = measures_time(file) ? (double)NS_PER_SECOND : 1;
+    return unit / (histogram && histogram->rate ? histogram->rate : GMON_USUAL_RATE);
+}
+
+static metric_id add_metric(const struct gmon_import *import)
+{
+    const struct gmon_file *file = import->file;
+    int64_t period = MAX(1, round_saturating(period_of(file, file->histograms.items)));
+    return measures_time(file) ? builder_metric(import->builder, "cpu", "nanoseconds", period)
+                               : builder_metric(import->builder, file->unit, "count", period);
+}
+
+void gmon_import_samples(const struct gmon_import *import)
+{
+    CLEANUP(splitter_deinit) struct splitter splitter = {.import = import};
+    metric_id metric = add_metric(import);
+    uint64_t slide = import->program.slide;
+    vec_each (histogram, &import->file->histograms) {
+        double period = period_of(import->file, histogram);
+        for (size_t bin = 0; bin < gmon_bins_present(histogram); bin++) {
+            uint32_t count = gmon_bin_samples(histogram, bin);
+            if (count == 0)
+                continue;
+            split(&splitter, gmon_bin_start(histogram, bin) - slide,
+                  gmon_bin_start(histogram, bin + 1) - slide);
+            add_pieces(&splitter, count,
+                       (struct metric_value){metric, round_saturating(count * period)});
+        }
+    }
+}

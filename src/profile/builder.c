@@ -127,15 +127,8 @@ static frame_id frame_called(struct builder *builder, const char *name, string_i
 
 location_id builder_placeholder(struct builder *builder, enum dwell_role role)
 {
-    static const char *const names[DWELL_ROLES] = {
-        [DWELL_ROLE_RUNTIME] = "[dwell]",
-        [DWELL_ROLE_CUT_OFF] = "[cut off]",
-        [DWELL_ROLE_NO_RULES] = "[caller unknown]",
-        [DWELL_ROLE_UNKNOWN_CODE] = "[unknown]",
-        [DWELL_ROLE_LOST] = "[lost]",
-        [DWELL_ROLE_KERNEL] = "[kernel]",
-    };
-    return builder_location(builder, 0, NO_ADDRESS, frame_called(builder, names[role], 0, role));
+    frame_id frame = frame_called(builder, profile_placeholder_name(role), 0, role);
+    return builder_location(builder, 0, NO_ADDRESS, frame);
 }
 
 frame_id builder_unnamed_frame(struct builder *builder, module_id module, uint64_t address)

@@ -53,3 +53,16 @@ int64_t profile_tally(const struct profile *profile, enum dwell_tally tally)
         sum = add_saturating(sum, run->tallies[tally]);
     return sum;
 }
+
+const char *profile_placeholder_name(enum dwell_role role)
+{
+    static const char *const names[DWELL_ROLES] = {
+        [DWELL_ROLE_RUNTIME] = "[dwell]",
+        [DWELL_ROLE_CUT_OFF] = "[cut off]",
+        [DWELL_ROLE_NO_RULES] = "[caller unknown]",
+        [DWELL_ROLE_UNKNOWN_CODE] = "[unknown]",
+        [DWELL_ROLE_LOST] = "[lost]",
+        [DWELL_ROLE_KERNEL] = "[kernel]",
+    };
+    return names[role];
+}

@@ -202,3 +202,5 @@ const struct frame *profile_outer_frame(const struct profile *profile, location_
 metric_id profile_find_metric(const struct profile *profile, const char *name);
 // Summed over the runs.
 int64_t profile_tally(const struct profile *profile, enum dwell_tally tally);
+// Such as "[lost]". NULL for the roles that are code.
+const char *profile_placeholder_name(enum dwell_role role);

@@ -1,0 +1,153 @@
+#include "drawn_profile.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+#include <stdio.h>
+
+struct canvas {
+    struct builder *builder;
+    process_id process;
+    metric_id cpu;
+    struct id_map thread_of_name;
+};
+
+static _Noreturn void reject(const char *text)
+{
+    (void)fprintf(stderr, "cannot draw \"%s\"\n", text);
+    abort();
+}
+
+// Ends `text` at the first `separator`. Returns what followed it, or NULL.
+static char *split(char *text, const char *separator)
+{
+    char *found = strstr(text, separator);
+    if (!found)
+        return NULL;
+    *found = '\0';
+    return found + strlen(separator);
+}
+
+static int64_t number(const char *text)
+{
+    int64_t value;
+    if (!parse_count(text, &value))
+        reject(text);
+    return value;
+}
+
+static thread_id thread_called(struct canvas *canvas, const char *name)
+{
+    struct thread thread = {canvas->process, 100 + (uint32_t)canvas->thread_of_name.entries.count,
+                            builder_string(canvas->builder, name)};
+    if (!id_map_get(&canvas->thread_of_name, thread.name))
+        id_map_set(&canvas->thread_of_name, thread.name,
+                   builder_add_thread(canvas->builder, thread));
+    return id_map_get(&canvas->thread_of_name, thread.name);
+}
+
+// `host` is the location that this one is inlined into, or 0.
+static location_id draw_location(struct builder *builder, char *text, location_id host)
+{
+    for (enum dwell_role role = 0; role < DWELL_ROLES; role++)
+        if (profile_placeholder_name(role) && string_equals(text, profile_placeholder_name(role)))
+            return builder_placeholder(builder, role);
+
+    const char *line = split(text, "#"), *qualified = split(text, "!");
+    const char *name = qualified ? qualified : text;
+    struct location outer = builder->profile->locations.items[host];
+    struct module named = {.path = builder_string(builder, qualified ? text : "app")};
+    module_id module = host ? outer.module : builder_module(builder, named);
+
+    AUTO_FREE char *file = string_format("%s.c", name);
+    struct function function = {.name = builder_string(builder, name),
+                                .module_name = builder->profile->modules.items[module].name,
+                                .file = builder_string(builder, file),
+                                .line = 1};
+    frame_id frame =
+        builder_frame(builder, (struct frame){.function = builder_function(builder, function),
+                                              .file = function.file,
+                                              .line = line ? (uint32_t)number(line) : 1,
+                                              .inlined_into = outer.frame});
+    return builder_location(builder, module, 0x1000 + 16 * (uint64_t)frame, frame);
+}
+
+static stack_id draw_stack(struct builder *builder, char *text)
+{
+    stack_id parent = 0;
+    location_id location = 0;
+    for (char *rest; text; text = rest) {
+        rest = split(text, ";");
+        bool is_inlined = *text == '+';
+        if (location && !is_inlined)
+            parent = builder_stack(builder, parent, location);
+        location = draw_location(builder, text + is_inlined, is_inlined ? location : 0);
+    }
+    return builder_stack(builder, parent, location);
+}
+
+static location_id draw_arc_end(struct builder *builder, char *text)
+{
+    stack_id stack = draw_stack(builder, text);
+    return builder->profile->stacks.items[stack].location;
+}
+
+static void draw_line(struct canvas *canvas, char *line)
+{
+    struct builder *builder = canvas->builder;
+    char *time = split(line, " @"), *after_thread = split(line, ": ");
+    thread_id thread = thread_called(canvas, after_thread ? line : "main");
+    char *shape = after_thread ? after_thread : line, *space = strrchr(shape, ' ');
+    if (!space)
+        reject(shape);
+    *space = '\0';
+    int64_t count = number(space + 1);
+
+    char *callee = split(shape, " -> ");
+    if (callee) {
+        struct arc arc = {.thread = thread, .site = draw_arc_end(builder, shape), .calls = count};
+        arc.callee = draw_arc_end(builder, callee);
+        builder_add_arc(builder, arc, NULL, 0);
+        return;
+    }
+    struct sample sample = {.time_ns = time ? number(time) * NS_PER_MS : NO_TIME,
+                            .stack = draw_stack(builder, shape),
+                            .thread = thread,
+                            .cpu = NO_CPU,
+                            .count = count};
+    builder_add_sample(builder, sample, &(struct metric_value){canvas->cpu, count * NS_PER_MS}, 1);
+    if (builder->profile->stacks.items[sample.stack].parent)
+        vec_last(&builder->profile->runs).has_stacks = true;
+}
+
+void draw_run(struct builder *builder, const char *drawing)
+{
+    run_id run =
+        builder_add_run(builder, (struct run){.source = builder_string(builder, "drawing")});
+    struct canvas canvas = {
+        .builder = builder,
+        .process = builder_add_process(builder,
+                                       (struct process){run, 100, builder_string(builder, "app")}),
+        .cpu = builder_metric(builder, "cpu", "nanoseconds", NS_PER_MS),
+    };
+    AUTO_FREE char *text = string_copy(drawing);
+    for (char *line = text, *rest; line; line = rest) {
+        rest = split(line, "\n");
+        line += strspn(line, " ");
+        if (*line)
+            draw_line(&canvas, line);
+    }
+    id_map_deinit(&canvas.thread_of_name);
+}
+
+struct profile *drawn_profile(const char *drawing)
+{
+    CLEANUP(builder_deinit) struct builder builder;
+    builder_init(&builder, (struct detail){.times = true});
+    draw_run(&builder, drawing);
+    struct profile *profile;
+    struct error *error = builder_finish(&builder, &profile);
+    if (error)
+        reject(error->message);
+    return profile;
+}

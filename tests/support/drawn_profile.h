@@ -1,0 +1,20 @@
+// Profiles drawn as text, a line for each sample or arc:
+//
+//     main;a;b 30            30 samples of "cpu", 1 ms each, in b, called by a, called by main
+//     main;a;+b 5            b is inlined into a
+//     main#12;libc.so!f 5    line 12 of main, and f in libc.so; else line 1, and the module "app"
+//     worker: main;a 5       on the thread "worker"; else on "main"
+//     main;a 1 @250          at 250 ms; else untimed
+//     main -> a 7            7 calls
+//     [cut off];a 2          a placeholder
+//
+// A function f lies in the file f.c. A drawing with no stack deeper than one is of a run that has
+// no stacks, as a gmon.out is. A line that makes no sense aborts the test.
+#pragma once
+
+#include "profile/builder.h"
+
+// The profile is the caller's, and keeps its times.
+struct profile *drawn_profile(const char *drawing);
+// Adds a run to a profile that is being built.
+void draw_run(struct builder *builder, const char *drawing);

@@ -1,0 +1,164 @@
+#include "random_profile.h"
+
+#include "base/units.h"
+#include "random.h"
+
+#include <elf.h>
+
+struct generator {
+    struct random random;
+    struct builder builder;
+    struct profile *profile;
+};
+
+static uint32_t below(struct generator *generator, uint64_t limit)
+{
+    return random_below(&generator->random, limit);
+}
+
+static bool one_in(struct generator *generator, uint32_t times)
+{
+    return random_one_in(&generator->random, times);
+}
+
+#define ANY_ROW(generator, table) (1 + below(generator, (generator)->profile->table.count - 1))
+
+static string_id numbered(struct generator *generator, const char *stem, uint32_t number,
+                          const char *suffix)
+{
+    AUTO_FREE char *text = string_format("%s%u%s", stem, number, suffix);
+    return builder_string(&generator->builder, text);
+}
+
+static void add_run(struct generator *generator)
+{
+    struct builder *builder = &generator->builder;
+    struct run run = {.source = builder_string(builder, "random"),
+                      .command = builder_string(builder, "./app --fast 'a b'"),
+                      .host = builder_string(builder, "host"),
+                      .sampler = builder_string(builder, "perf"),
+                      .machine = EM_X86_64,
+                      .has_stacks = true,
+                      .cpus = 4,
+                      .stack_bytes = 8192,
+                      .elapsed_ns = NS_PER_SECOND,
+                      .ending = DWELL_ENDED_EXIT};
+    run.pointer_size = one_in(generator, 2) ? 4 : 8;
+    run.big_endian = one_in(generator, 2);
+    run.start_unix_ns = (int64_t)(random_bits(&generator->random) >> 3);
+    run.status = (int)below(generator, 256);
+    run_id id = builder_add_run(builder, run);
+
+    for (uint32_t i = 1 + below(generator, 2); i > 0; i--)
+        builder_add_process(builder,
+                            (struct process){id, 100 + i, numbered(generator, "app", i, "")});
+    for (uint32_t i = 1 + below(generator, 4); i > 0; i--) {
+        process_id process = ANY_ROW(generator, processes);
+        builder_add_thread(builder,
+                           (struct thread){process, 200 + i, numbered(generator, "worker", i, "")});
+    }
+    for (uint32_t i = 1 + below(generator, 3); i > 0; i--)
+        builder_module(builder,
+                       (struct module){.path = numbered(generator, "/absent/lib", i, ".so"),
+                                       .build_id = numbered(generator, "abcdef0", i, ""),
+                                       .file_size = below(generator, 1 << 20),
+                                       .modified_ns = run.start_unix_ns / 2});
+}
+
+static frame_id add_frame(struct generator *generator, function_id function, frame_id inlined_into)
+{
+    struct function source = generator->profile->functions.items[function];
+    struct frame frame = {.function = function,
+                          .file = source.file,
+                          .line = source.line + below(generator, 5),
+                          .inlined_into = inlined_into};
+    return builder_frame(&generator->builder, frame);
+}
+
+static void add_function(struct generator *generator, uint32_t number)
+{
+    static const char *const stems[] = {"f", "ns::Class::method", "list<pair<a, b>>::at", "größe",
+                                        "say \"a,b\" </script>"};
+    struct builder *builder = &generator->builder;
+    module_id module = ANY_ROW(generator, modules);
+    struct function function = {.module_name = generator->profile->modules.items[module].name};
+    function.name = numbered(generator, stems[below(generator, COUNT_OF(stems))], number, "");
+    function.file = numbered(generator, "src/file", below(generator, 5), ".c");
+    function.line = 10 * (number + 1);
+    function_id id = builder_function(builder, function);
+
+    for (uint32_t i = 1 + below(generator, 3); i > 0; i--) {
+        frame_id frame = add_frame(generator, id, 0);
+        while (one_in(generator, 4))
+            frame = add_frame(generator, 1 + below(generator, id), frame);
+        uint64_t address = (module % 2 ? 0x1000 : 0xffffffff80000000) + 64 * (uint64_t)number + i;
+        // The recorder names its locations afterwards; most readers name theirs at once.
+        location_id location =
+            builder_location(builder, module, address, one_in(generator, 2) ? frame : 0);
+        generator->profile->locations.items[location].frame = frame;
+    }
+}
+
+// Mostly a step down from a recent stack, so that some grow deep.
+static stack_id any_stack(struct generator *generator)
+{
+    size_t count = generator->profile->stacks.count;
+    if (count > 1 && one_in(generator, 3))
+        return ANY_ROW(generator, stacks);
+    size_t back = below(generator, one_in(generator, 4) ? count : MIN(count, 3));
+    return builder_stack(&generator->builder, (stack_id)(count - 1 - back),
+                         ANY_ROW(generator, locations));
+}
+
+static void add_samples(struct generator *generator, uint32_t count)
+{
+    struct builder *builder = &generator->builder;
+    metric_id cpu = builder_metric(builder, "cpu", "nanoseconds", NS_PER_MS);
+    metric_id faults = builder_metric(builder, "faults", "count", 0);
+    for (uint32_t i = 0; i < count; i++) {
+        struct sample sample = {.time_ns = below(generator, NS_PER_SECOND)};
+        sample.stack = any_stack(generator);
+        sample.thread = ANY_ROW(generator, threads);
+        sample.cpu = (int32_t)below(generator, 5) - 1;
+        sample.count = one_in(generator, 4) ? 1 + below(generator, 50) : 1;
+        struct metric_value values[] = {{cpu, sample.count * NS_PER_MS},
+                                        {faults, below(generator, 1000)}};
+        builder_add_sample(builder, sample, values, one_in(generator, 5) ? 2 : 1);
+    }
+}
+
+static void add_arcs(struct generator *generator, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        struct arc arc = {.thread = ANY_ROW(generator, threads)};
+        arc.site = ANY_ROW(generator, locations);
+        arc.callee = ANY_ROW(generator, locations);
+        arc.calls = 1 + below(generator, 1000);
+        arc.calls <<= one_in(generator, 10) ? 30 : 0;
+        builder_add_arc(&generator->builder, arc, NULL, 0);
+    }
+}
+
+struct profile *random_profile(uint64_t seed, struct profile_shape shape)
+{
+    struct generator generator = {.random = {seed}};
+    builder_init(&generator.builder, shape.detail);
+    generator.profile = generator.builder.profile;
+
+    add_run(&generator);
+    uint32_t functions = shape.functions ? shape.functions : 2 + below(&generator, 20);
+    for (uint32_t number = 0; number < functions; number++)
+        add_function(&generator, number);
+    if (one_in(&generator, 2)) {
+        builder_placeholder(&generator.builder, DWELL_ROLE_CUT_OFF);
+        builder_location(&generator.builder, 1, 0x10, 0);
+    }
+    add_samples(&generator, shape.samples ? shape.samples : 1 + below(&generator, 200));
+    add_arcs(&generator, shape.arcs);
+
+    struct profile *profile;
+    if (builder_finish(&generator.builder, &profile))
+        abort();
+    builder_deinit(&generator.builder);
+    return profile;
+}

@@ -17,6 +17,8 @@
 #include <stdint.h>
 
 enum { DWELL_SEGMENT_VERSION = 1 };
+// A chunk's offset and size are multiples of the smallest size.
+enum { DWELL_SMALLEST_CHUNK = 4096, DWELL_LARGEST_CHUNK = 1 << 20 };
 
 struct dwell_segment {
     uint32_t version;

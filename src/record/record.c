@@ -49,7 +49,7 @@ static bool attend_segment(struct recorder *recorder, struct segment *segment, i
     segment_locate_arcs(segment, &recorder->processes, image, horizon_ns);
     bool has_ended = image->end_ns <= horizon_ns;
     if (is_saving || has_ended)
-        segment_drain_calls(segment, &recorder->session);
+        segment_drain_calls(segment, &recorder->session, has_ended || recorder->child.has_ended);
     return !has_ended;
 }
 

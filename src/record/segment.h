@@ -13,6 +13,7 @@ struct segment {
     uint32_t pid;
     int64_t created_ns;
     bool shares_our_pids; // false if the process is in another pid namespace
+    bool is_damaged;
 };
 
 // Closes the descriptor. Returns false if it is not a segment that this recorder can read.
@@ -23,4 +24,5 @@ void segment_close(struct segment *segment);
 void segment_locate_arcs(struct segment *segment, struct processes *processes, struct image *image,
                          int64_t horizon_ns);
 // Writes the calls counted since last time, and gives dead threads' chunks back to the runtime.
-void segment_drain_calls(struct segment *segment, struct session *session);
+// Small increases are held back until `is_last`.
+void segment_drain_calls(struct segment *segment, struct session *session, bool is_last);

@@ -4,8 +4,6 @@
 
 #include <sys/mman.h>
 
-enum { FIRST_CHUNK_SIZE = 4096, LARGEST_CHUNK_SIZE = 1 << 20 };
-
 static union {
     struct dwell_arc_index index;
     char with_one_slot[sizeof(struct dwell_arc_index) + sizeof(struct dwell_arc *)];
@@ -44,7 +42,7 @@ static bool replace_index(void)
     if (!first_chunk) {
         const struct dwell_segment *segment = dwell_share_segment();
         if (!segment ||
-            !(first_chunk = take_chunk(owner_for_new_thread(segment), FIRST_CHUNK_SIZE)))
+            !(first_chunk = take_chunk(owner_for_new_thread(segment), DWELL_SMALLEST_CHUNK)))
             return false;
     }
     size_t slot_count = dwell_arc_index_slots_needed(old);
@@ -66,7 +64,7 @@ static struct dwell_arc *append_arc(struct dwell_arc_index *index, uint64_t site
     struct dwell_chunk *chunk = index->chunk;
     if (chunk->arc_count == dwell_chunk_capacity(chunk->size)) {
         chunk = take_chunk(chunk->owner,
-                           chunk->size < LARGEST_CHUNK_SIZE ? 2 * chunk->size : chunk->size);
+                           chunk->size < DWELL_LARGEST_CHUNK ? 2 * chunk->size : chunk->size);
         if (!chunk)
             return NULL;
         index->chunk = chunk;
@@ -93,15 +91,28 @@ static bool count(uintptr_t site, uintptr_t callee)
     return true;
 }
 
+static void decide(uint8_t state)
+{
+    uint8_t undecided = DWELL_HOOK_UNDECIDED;
+    atomic_compare_exchange_strong(&dwell_hook_state, &undecided, state);
+}
+
+void dwell_calls_start(void)
+{
+    decide(dwell_share_is_wanted() ? DWELL_HOOK_COUNTING : DWELL_HOOK_IDLE);
+}
+
 void dwell_count_new_call(uintptr_t site, uintptr_t callee)
 {
     if (dwell_hook_state == DWELL_HOOK_UNDECIDED && !dwell_libc_is_ready())
         return;
     struct dwell_guard guard;
-    dwell_guard_enter(&guard);
+    if (!dwell_guard_enter(&guard)) {
+        dwell_share_give_up();
+        return;
+    }
     if (count(site, callee)) {
-        uint8_t undecided = DWELL_HOOK_UNDECIDED;
-        atomic_compare_exchange_strong(&dwell_hook_state, &undecided, DWELL_HOOK_COUNTING);
+        decide(DWELL_HOOK_COUNTING);
     } else {
         dwell_hook_state = DWELL_HOOK_IDLE;
         dwell_share_give_up();
@@ -109,13 +120,15 @@ void dwell_count_new_call(uintptr_t site, uintptr_t callee)
     dwell_guard_leave(&guard);
 }
 
+// A dead thread's chunk may be reused meanwhile. That at worst retires an arc which is then made
+// again, provided that the mark is set atomically.
 void dwell_calls_retire(uintptr_t start, uintptr_t size)
 {
     for (struct dwell_chunk *chunk = NULL; (chunk = dwell_share_next_chunk(chunk));) {
         for (uint32_t i = 0, count = chunk->arc_count; i < count; i++) {
             struct dwell_arc *arc = &chunk->arcs[i];
             if (arc->site - start < size || arc->callee - start < size)
-                arc->callee |= DWELL_ARC_RETIRED;
+                __atomic_fetch_or(&arc->callee, DWELL_ARC_RETIRED, __ATOMIC_RELAXED);
         }
     }
 }

@@ -15,6 +15,8 @@
 extern _Atomic uint8_t dwell_hook_state;
 extern DWELL_THREAD_LOCAL struct dwell_arc_index *dwell_thread_arcs; // never NULL
 
+// Ends UNDECIDED, once libc is ready.
+void dwell_calls_start(void);
 // For a call that the hook did not find. It keeps errno and all vector registers.
 void dwell_count_new_call(uintptr_t site, uintptr_t callee);
 

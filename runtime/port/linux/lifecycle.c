@@ -20,6 +20,7 @@ static void forget_parent(void)
 
 __attribute__((constructor(101))) static void start_runtime(void)
 {
+    dwell_calls_start();
     if (dwell_share_is_wanted())
         pthread_atfork(NULL, NULL, forget_parent);
 }

@@ -21,10 +21,11 @@ struct share {
     atomic_flag is_busy; // held while the segment is made or extended, never while counting
     bool has_failed;
     struct dwell_segment *_Atomic segment;
-    size_t capacity;
-    // The first page beyond the last chunk, mapped. Stretching it maps more of the file with no
-    // descriptor, and with no address space reserved in advance.
-    char *frontier;
+    size_t used, capacity;
+    // What is mapped beyond the last chunk: a page at least. Stretching it maps more of the file
+    // with no descriptor, and with no address space reserved in advance.
+    char *spare;
+    size_t spare_size;
     struct dwell_chunk *_Atomic newest;
     struct dwell_chunk *search_from;
     uint32_t reclaimed; // of the segment's `returned`
@@ -106,8 +107,9 @@ static struct dwell_segment *create_segment(struct share *share, int descriptor)
     segment->pid = (uint32_t)syscall(SYS_getpid);
     segment->created_ns = dwell_now_ns();
     segment->first_chunk = (uint32_t)page;
-    segment->used = page;
-    share->frontier = (char *)segment + page;
+    segment->used = share->used = page;
+    share->spare = (char *)segment + page;
+    share->spare_size = page;
     return send_to_recorder(descriptor) ? segment : NULL;
 }
 
@@ -191,23 +193,38 @@ static struct dwell_chunk *reclaim(struct share *share)
     return NULL;
 }
 
+// Each stretch may cost the process one of its limited number of mappings, so they grow in step
+// with the segment.
+static bool stretch_spare(struct share *share, size_t needed)
+{
+    size_t left = share->capacity - share->used;
+    if (needed > left)
+        return false;
+    size_t wanted = needed + share->used / 2;
+    size_t size = (wanted < left ? wanted : left) & -page_size();
+    long address = syscall(SYS_mremap, share->spare, share->spare_size, size, MREMAP_MAYMOVE);
+    if (address == -1)
+        return false;
+    share->spare = (char *)address;
+    share->spare_size = size;
+    return true;
+}
+
 static struct dwell_chunk *extend(struct share *share, uint32_t owner, size_t size)
 {
-    size_t page = page_size(), used = (size_t)share->segment->used;
+    size_t page = page_size();
     size = (size + page - 1) & -page;
-    if (size + page > share->capacity - used)
-        return NULL;
-    long address = syscall(SYS_mremap, share->frontier, page, size + page, MREMAP_MAYMOVE);
-    if (address == -1)
+    if (size + page > share->spare_size && !stretch_spare(share, size + page))
         return NULL;
 
-    struct dwell_chunk *chunk = (struct dwell_chunk *)address;
+    struct dwell_chunk *chunk = (struct dwell_chunk *)share->spare;
     chunk->size = (uint32_t)size;
     chunk->owner = owner;
     chunk->runtime_only[DWELL_CHUNK_OLDER] = (uintptr_t)share->newest;
     share->newest = chunk;
-    share->frontier = (char *)chunk + size;
-    share->segment->used = used + size;
+    share->spare += size;
+    share->spare_size -= size;
+    share->segment->used = share->used += size;
     return chunk;
 }
 

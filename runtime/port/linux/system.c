@@ -76,17 +76,24 @@ void *dwell_map_wiped_on_fork(size_t size)
 
 #define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
 
-void dwell_guard_enter(struct dwell_guard *guard)
+static DWELL_THREAD_LOCAL volatile bool is_guarded;
+
+bool dwell_guard_enter(struct dwell_guard *guard)
 {
     // A blocked fault would kill a program that handles its own, such as a stack overflow.
     static const uint64_t all_but_faults =
         ~(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSYS));
+    if (is_guarded)
+        return false;
     guard->saved_errno = errno;
     syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all_but_faults, &guard->signal_mask, sizeof(uint64_t));
+    is_guarded = true;
+    return true;
 }
 
 void dwell_guard_leave(const struct dwell_guard *guard)
 {
+    is_guarded = false;
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &guard->signal_mask, NULL, sizeof(uint64_t));
     errno = guard->saved_errno;
 }

@@ -26,13 +26,14 @@ void *dwell_map_shared(int descriptor, size_t size);
 // Private zeroed memory that is zeroed again in the child of any fork. NULL on failure.
 void *dwell_map_wiped_on_fork(size_t size);
 
-// Between these two, no signal handler runs on this thread, and errno is kept.
+// Between entering and leaving, errno is kept and only a fault can run a handler on this thread.
 struct dwell_guard {
     uint64_t signal_mask;
     int saved_errno;
 };
 
-void dwell_guard_enter(struct dwell_guard *guard);
+// False in the handler of such a fault, which must keep out.
+bool dwell_guard_enter(struct dwell_guard *guard);
 void dwell_guard_leave(const struct dwell_guard *guard);
 
 #endif

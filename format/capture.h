@@ -21,6 +21,13 @@ enum {
     DWELL_LARGEST_VARINT = 10,
 };
 
+// A reader's work and memory stay in proportion to the file because it accepts no more than this.
+enum {
+    DWELL_MOST_METRICS = 64,
+    DWELL_MOST_MAPPINGS = 4096, // of one process, at one time
+    DWELL_DEEPEST_INLINING = 1024,
+};
+
 // A kind refers only to kinds before it, so a writer that flushes in this order defines every
 // id before its first use.
 enum dwell_block_kind {
@@ -96,8 +103,9 @@ enum { DWELL_END_ELAPSED_NS, DWELL_END_HOW, DWELL_END_STATUS, DWELL_END_NUMBERS 
 
 enum dwell_run_flag {
     DWELL_RUN_BIG_ENDIAN = 1 << 0,
-    DWELL_RUN_HAS_STACKS = 1 << 1, // samples hold their callers, not only their own address
-    DWELL_RUN_WILL_END = 1 << 2,   // the writer means to finish with an END block
+    DWELL_RUN_HAS_STACKS = 1 << 1,   // samples hold their callers, not only their own address
+    DWELL_RUN_WILL_END = 1 << 2,     // the writer means to finish with an END block
+    DWELL_RUN_HAS_MAPPINGS = 1 << 3, // without its mapping, an event's address means nothing
 };
 
 // What a function stands for. All but the first two are placeholders.

@@ -100,6 +100,83 @@ static inline void dwell_put_record(struct dwell_block *block, const struct dwel
     }
 }
 
+// An EVENTS block, and what its next event is relative to.
+struct dwell_events {
+    struct dwell_block block;
+    uint64_t ticks, address;
+};
+
+// Room for any one event. A sample needs DWELL_LARGEST_VARINT more for each address.
+enum { DWELL_LARGEST_EVENT = 1 + 4 * DWELL_LARGEST_VARINT };
+
+// Each block starts on thread 0 and on no CPU.
+static inline void dwell_events_open(struct dwell_events *events, uint8_t *buffer, size_t size)
+{
+    dwell_block_open(&events->block, buffer, size);
+    events->ticks = events->address = 0;
+}
+
+static inline void dwell_put_thread(struct dwell_events *events, uint32_t thread)
+{
+    dwell_put_byte(&events->block, DWELL_EVENT_THREAD);
+    dwell_put_varint(&events->block, thread);
+}
+
+static inline void dwell_put_cpu(struct dwell_events *events, uint32_t cpu)
+{
+    dwell_put_byte(&events->block, DWELL_EVENT_CPU);
+    dwell_put_varint(&events->block, cpu + 1);
+}
+
+static inline void dwell_put_timed(struct dwell_events *events, enum dwell_event event,
+                                   uint64_t ticks)
+{
+    dwell_put_byte(&events->block, (uint8_t)event);
+    dwell_put_delta(&events->block, &events->ticks, ticks);
+}
+
+// `addresses` holds the interrupted PC, then return addresses outwards.
+static inline void dwell_put_sample(struct dwell_events *events, uint64_t ticks, uint32_t metric,
+                                    uint32_t periods, const uintptr_t *addresses, size_t depth)
+{
+    dwell_put_timed(events, DWELL_EVENT_SAMPLE, ticks);
+    dwell_put_varint(&events->block, metric);
+    dwell_put_varint(&events->block, periods);
+    dwell_put_varint(&events->block, depth);
+    for (size_t i = 0; i < depth; i++)
+        dwell_put_delta(&events->block, &events->address, addresses[i]);
+}
+
+// Both are return addresses: the callee's into its caller, and the hook's into the callee.
+static inline void dwell_put_arc(struct dwell_events *events, uintptr_t site, uintptr_t callee,
+                                 uint64_t calls)
+{
+    dwell_put_byte(&events->block, DWELL_EVENT_ARC);
+    dwell_put_delta(&events->block, &events->address, site);
+    dwell_put_delta(&events->block, &events->address, callee);
+    dwell_put_varint(&events->block, calls);
+}
+
+static inline void dwell_put_begin(struct dwell_events *events, uint64_t ticks, uint32_t label)
+{
+    dwell_put_timed(events, DWELL_EVENT_BEGIN, ticks);
+    dwell_put_varint(&events->block, label);
+}
+
+static inline void dwell_put_end(struct dwell_events *events, uint64_t ticks)
+{
+    dwell_put_timed(events, DWELL_EVENT_END, ticks);
+}
+
+// `event` is DWELL_EVENT_MARK or DWELL_EVENT_COUNTER.
+static inline void dwell_put_point(struct dwell_events *events, enum dwell_event event,
+                                   uint64_t ticks, uint32_t label, int64_t value)
+{
+    dwell_put_timed(events, event, ticks);
+    dwell_put_varint(&events->block, label);
+    dwell_put_zigzag(&events->block, value);
+}
+
 // A checksum that needs no table, for writers that have no faster one.
 static inline uint32_t dwell_checksum(const uint8_t *bytes, size_t size)
 {

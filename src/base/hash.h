@@ -35,11 +35,12 @@ static inline uint32_t hash_index_next(const struct hash_index *index, uint32_t 
     return HASH_ABSENT;
 }
 
+// The result differs from process to process, so that a file cannot hold ids chosen to collide.
 static inline uint32_t hash_bytes(const void *bytes, size_t size)
 {
     const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
     const char *at = bytes;
-    uint64_t state = size, word;
+    uint64_t state = size ^ (uintptr_t)hash_index_add, word;
     for (; size >= sizeof word; size -= sizeof word, at += sizeof word) {
         memcpy(&word, at, sizeof word);
         state = (state ^ word) * golden_ratio;

@@ -33,6 +33,15 @@ void builder_deinit(struct builder *builder)
     builder->profile = NULL;
 }
 
+// The system's accounts cover a whole run, so they cannot be set against a part of its samples.
+static void leave_out_accounts(struct builder *builder)
+{
+    vec_each (run, &builder->profile->runs) {
+        builder->left_out_untimed |= run->tallies[DWELL_TALLY_KERNEL_NS] > 0;
+        run->tallies[DWELL_TALLY_KERNEL_NS] = run->tallies[DWELL_TALLY_CPU_NS] = 0;
+    }
+}
+
 struct error *builder_finish(struct builder *builder, struct profile **profile)
 {
     for (location_id id = 1; id < builder->profile->locations.count; id++) {
@@ -40,6 +49,8 @@ struct error *builder_finish(struct builder *builder, struct profile **profile)
         if (!location->frame)
             location->frame = builder_unnamed_frame(builder, location->module, location->address);
     }
+    if (builder->detail.has_range)
+        leave_out_accounts(builder);
     if (builder->left_out_untimed)
         builder_note(builder, "Drop --time to see them.",
                      "Call counts and other figures that have no time are left out.");
@@ -108,8 +119,15 @@ metric_id builder_metric(struct builder *builder, const char *name, const char *
                          int64_t period)
 {
     metric_id known = profile_find_metric(builder->profile, name);
-    if (known)
+    struct metric *namesake = &builder->profile->metrics.items[known];
+    if (known && namesake->unit == builder_string(builder, unit)) {
+        namesake->period = MAX(namesake->period, period);
         return known;
+    }
+    if (known) {
+        AUTO_FREE char *distinct = string_format("%s (%s)", name, unit);
+        return builder_metric(builder, distinct, unit, period);
+    }
     struct metric metric = {.name = builder_string(builder, name),
                             .unit = builder_string(builder, unit),
                             .period = period};
@@ -192,7 +210,12 @@ void builder_add_arc(struct builder *builder, struct arc arc, const struct metri
 
 void builder_add_zone(struct builder *builder, struct zone zone)
 {
-    if (builder->detail.times && is_in_range(builder, zone.start_ns))
+    struct detail detail = builder->detail;
+    if (detail.has_range && zone.start_ns < detail.start_ns && zone.end_ns > detail.start_ns)
+        zone.start_ns = detail.start_ns;
+    if (detail.has_range)
+        zone.end_ns = MIN(zone.end_ns, detail.end_ns);
+    if (detail.times && is_in_range(builder, zone.start_ns))
         vec_push(&builder->profile->zones, zone);
 }
 

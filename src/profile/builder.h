@@ -53,6 +53,8 @@ frame_id builder_frame(struct builder *builder, struct frame frame);
 location_id builder_location(struct builder *builder, module_id module, uint64_t address,
                              frame_id frame);
 stack_id builder_stack(struct builder *builder, stack_id parent, location_id location);
+// Unlike units never add up: a name that is taken becomes "name (unit)". Of several periods the
+// longest is kept, so that the sampling error is not understated.
 metric_id builder_metric(struct builder *builder, const char *name, const char *unit,
                          int64_t period);
 
@@ -66,6 +68,7 @@ void builder_add_sample(struct builder *builder, struct sample sample,
 // `values` are inclusive costs, for sources that measure them.
 void builder_add_arc(struct builder *builder, struct arc arc, const struct metric_value *values,
                      size_t value_count);
+// A zone that straddles an end of the range is cut there.
 void builder_add_zone(struct builder *builder, struct zone zone);
 void builder_add_point(struct builder *builder, struct point point);
 

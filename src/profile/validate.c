@@ -6,30 +6,74 @@
 #define LARGEST_SUM (INT64_MAX / 4)
 
 #define IS_ROW(id, table) ((id) > 0 && (id) < profile->table.count)
+#define ARE_STRINGS(...) \
+    are_strings(profile, (string_id[]){__VA_ARGS__}, COUNT_OF(((string_id[]){__VA_ARGS__})))
 
-// The name of the first table with a wrong reference, or NULL.
-static const char *find_broken_dictionary(const struct profile *profile)
+static bool are_strings(const struct profile *profile, const string_id *ids, size_t count)
 {
-    for (process_id id = 1; id < profile->processes.count; id++)
-        if (!IS_ROW(profile->processes.items[id].run, runs))
-            return "process";
-    for (thread_id id = 1; id < profile->threads.count; id++)
-        if (!IS_ROW(profile->threads.items[id].process, processes))
-            return "thread";
+    for (size_t i = 0; i < count; i++)
+        if (ids[i] && ids[i] >= profile->strings.texts.count)
+            return false;
+    return true;
+}
+
+// Each function below returns what kind of row it found wrong, or NULL.
+
+static const char *find_broken_description(const struct profile *profile)
+{
+    vec_each (run, &profile->runs)
+        if (!ARE_STRINGS(run->source, run->format, run->command, run->host, run->sampler) ||
+            run->ending >= DWELL_ENDINGS)
+            return "a run";
+    vec_each (module, &profile->modules)
+        if (!ARE_STRINGS(module->path, module->build_id, module->name))
+            return "a module";
+    vec_each (function, &profile->functions)
+        if (!ARE_STRINGS(function->name, function->module_name, function->file, function->symbol) ||
+            function->role >= DWELL_ROLES)
+            return "a function";
+    vec_each (metric, &profile->metrics)
+        if (!ARE_STRINGS(metric->name, metric->unit) || metric->period < 0 ||
+            metric->sample_values.count > profile->samples.count ||
+            metric->arc_values.count > profile->arcs.count)
+            return "a metric";
+    vec_each (label, &profile->labels)
+        if (!ARE_STRINGS(label->name, label->file))
+            return "a label";
+    vec_each (note, &profile->notes)
+        if (!ARE_STRINGS(note->problem, note->cure))
+            return "a note";
+    return NULL;
+}
+
+static const char *find_broken_reference(const struct profile *profile)
+{
+    for (process_id id = 1; id < profile->processes.count; id++) {
+        const struct process *process = &profile->processes.items[id];
+        if (!IS_ROW(process->run, runs) || !ARE_STRINGS(process->name))
+            return "a process";
+    }
+    for (thread_id id = 1; id < profile->threads.count; id++) {
+        const struct thread *thread = &profile->threads.items[id];
+        if (!IS_ROW(thread->process, processes) || !ARE_STRINGS(thread->name))
+            return "a thread";
+    }
     for (frame_id id = 1; id < profile->frames.count; id++) {
         const struct frame *frame = &profile->frames.items[id];
-        if (!IS_ROW(frame->function, functions) || frame->inlined_into >= id)
-            return "frame";
+        if (!IS_ROW(frame->function, functions) || frame->inlined_into >= id ||
+            !ARE_STRINGS(frame->file) || frame->piece >= DWELL_PIECES)
+            return "a frame";
     }
     for (location_id id = 1; id < profile->locations.count; id++) {
         const struct location *location = &profile->locations.items[id];
-        if (!IS_ROW(location->frame, frames) || location->module >= profile->modules.count)
-            return "location";
+        if (!IS_ROW(location->frame, frames) || location->given_frame >= profile->frames.count ||
+            location->module >= profile->modules.count)
+            return "a location";
     }
     for (stack_id id = 1; id < profile->stacks.count; id++) {
         const struct stack *stack = &profile->stacks.items[id];
         if (!IS_ROW(stack->location, locations) || stack->parent >= id)
-            return "stack";
+            return "a stack";
     }
     return NULL;
 }
@@ -37,19 +81,21 @@ static const char *find_broken_dictionary(const struct profile *profile)
 static const char *find_broken_measurement(const struct profile *profile)
 {
     vec_each (sample, &profile->samples)
-        if (!IS_ROW(sample->stack, stacks) || !IS_ROW(sample->thread, threads) || sample->count < 0)
-            return "sample";
+        if (!IS_ROW(sample->stack, stacks) || !IS_ROW(sample->thread, threads) ||
+            sample->count < 0 || sample->cpu < NO_CPU || sample->state >= DWELL_STATES ||
+            (sample->time_ns < 0 && sample->time_ns != NO_TIME))
+            return "a sample";
     vec_each (arc, &profile->arcs)
         if (!IS_ROW(arc->site, locations) || !IS_ROW(arc->callee, locations) ||
             !IS_ROW(arc->thread, threads) || arc->calls < 0)
-            return "arc";
+            return "an arc";
     vec_each (zone, &profile->zones)
-        if (!IS_ROW(zone->thread, threads) || !IS_ROW(zone->label, labels) ||
+        if (!IS_ROW(zone->thread, threads) || !IS_ROW(zone->label, labels) || zone->start_ns < 0 ||
             zone->end_ns < zone->start_ns)
-            return "zone";
+            return "a zone";
     vec_each (point, &profile->points)
-        if (!IS_ROW(point->thread, threads) || !IS_ROW(point->label, labels))
-            return "mark";
+        if (!IS_ROW(point->thread, threads) || !IS_ROW(point->label, labels) || point->time_ns < 0)
+            return "a mark";
     return NULL;
 }
 
@@ -75,18 +121,28 @@ static bool sums_fit(const struct profile *profile)
     return counts <= LARGEST_SUM;
 }
 
+// Once files have been added up, none can be blamed alone.
+static const char *name_of_input(const struct profile *profile)
+{
+    string_id source = vec_last(&profile->runs).source;
+    for (run_id id = 1; id < profile->runs.count; id++)
+        if (profile->runs.items[id].source != source)
+            return "one of the files";
+    return source && ARE_STRINGS(source) ? profile_text(profile, source) : "the profile";
+}
+
 struct error *profile_validate(const struct profile *profile)
 {
-    const char *source = profile_text(profile, vec_last(&profile->runs).source);
-    const char *table = find_broken_dictionary(profile);
-    if (!table)
-        table = find_broken_measurement(profile);
-    if (table)
-        return error_failure("%s: a %s is inconsistent, so the file is damaged; record it again",
-                             source, table);
+    const char *broken = find_broken_description(profile);
+    if (!broken)
+        broken = find_broken_reference(profile);
+    if (!broken)
+        broken = find_broken_measurement(profile);
+    if (broken)
+        return error_failure("%s is damaged: %s is inconsistent; record it again",
+                             name_of_input(profile), broken);
     if (!sums_fit(profile))
-        return error_failure("%s: its figures add up to more than 2^61, so the file is damaged; "
-                             "record it again",
-                             source);
+        return error_failure("%s is damaged: its figures add up to more than 2^61; record it again",
+                             name_of_input(profile));
     return NULL;
 }

@@ -32,14 +32,23 @@ static size_t distance_to_candidate(struct bytes bytes)
 static struct block describe(const uint8_t *header, size_t size)
 {
     struct cursor sequence = {{header, size}, .at = DWELL_HEADER_SEQUENCE_AT};
+    struct cursor checksum = {{header, size}, .at = size - DWELL_CHECKSUM_SIZE};
     return (struct block){
         .version = header[DWELL_HEADER_VERSION_AT],
         .kind = header[DWELL_HEADER_KIND_AT],
         .stream = header[DWELL_HEADER_STREAM_AT],
         .sequence = cursor_u16(&sequence),
+        .checksum = cursor_u32(&checksum),
         .payload.bytes = {header + DWELL_HEADER_SIZE,
                           size - DWELL_HEADER_SIZE - DWELL_CHECKSUM_SIZE},
     };
+}
+
+static void count_strays(struct block_scanner *scanner, uint64_t start)
+{
+    if (!scanner->stray_bytes)
+        scanner->first_stray_offset = start;
+    scanner->stray_bytes += scanner->input->offset - start;
 }
 
 bool block_scanner_next(struct block_scanner *scanner, struct block *block)
@@ -53,9 +62,7 @@ bool block_scanner_next(struct block_scanner *scanner, struct block *block)
         if (size && can_afford) {
             bytes = input_peek(input, size);
             if (is_whole(bytes, size)) {
-                if (!scanner->stray_bytes)
-                    scanner->first_stray_offset = start;
-                scanner->stray_bytes += input->offset - start;
+                count_strays(scanner, start);
                 *block = describe(bytes.data, size);
                 input_skip(input, size);
                 return true;
@@ -64,6 +71,7 @@ bool block_scanner_next(struct block_scanner *scanner, struct block *block)
         }
         input_skip(input, distance_to_candidate(bytes));
     }
+    count_strays(scanner, start);
     scanner->trailing_bytes = input->offset - start;
     return false;
 }

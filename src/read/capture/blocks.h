@@ -7,15 +7,16 @@
 struct block {
     uint8_t version, kind, stream;
     uint16_t sequence;
+    uint32_t checksum;
     struct cursor payload; // valid until the next block is asked for
 };
 
 // Set `input`; the rest starts zeroed.
 struct block_scanner {
     struct input *input;
-    uint64_t stray_bytes; // between blocks, or before the first
+    uint64_t stray_bytes; // outside every whole block
     uint64_t first_stray_offset;
-    uint64_t trailing_bytes;  // after the last
+    uint64_t trailing_bytes;  // those of them that follow the last
     uint64_t checked_in_vain; // bytes summed for candidates that proved false
 };
 

@@ -6,50 +6,94 @@
 
 #include <inttypes.h>
 
+struct stream {
+    bool is_heard;
+    uint16_t next_sequence;
+    uint32_t last_checksum;
+};
+
 struct capture_reader {
     struct block_scanner scanner;
-    struct decoder decoder;
-    uint16_t next_sequence[UINT8_MAX + 1]; // by stream
     bool has_blocks;
+    bool has_noted_damage;
+
+    // Of the current run.
+    struct decoder decoder;
+    struct stream streams[UINT8_MAX + 1];
     int64_t lost_blocks;
 };
+
+static void start_run(struct capture_reader *reader, struct reading *reading)
+{
+    uint64_t name_bytes = reader->decoder.name_bytes;
+    decoder_init(&reader->decoder, reading);
+    reader->decoder.name_bytes = name_bytes;
+    memset(reader->streams, 0, sizeof reader->streams);
+    reader->lost_blocks = 0;
+}
+
+static void note_damage(struct capture_reader *reader)
+{
+    struct decoder *decoder = &reader->decoder;
+    const char *name = reader->scanner.input->name;
+    bool has_undefined_ids = decoder_has_undefined_ids(decoder);
+    if (reader->lost_blocks)
+        builder_note(decoder->builder, "Copy or record it again.",
+                     "%s is damaged: %s block%s missing or unreadable%s.", name,
+                     format_count(reader->lost_blocks).text,
+                     reader->lost_blocks == 1 ? " is" : "s are",
+                     has_undefined_ids ? ", and cost whose names were lost is under [lost]" : "");
+    else if (has_undefined_ids)
+        builder_note(decoder->builder, "Copy or record it again.",
+                     "%s uses ids that it never defines; their cost is under [lost].", name);
+    reader->has_noted_damage |= reader->lost_blocks > 0;
+}
 
 static void finish_run(struct capture_reader *reader)
 {
     struct decoder *decoder = &reader->decoder;
-    struct builder *builder = decoder->builder;
-    const char *name = reader->scanner.input->name;
-    struct run *run = &builder->profile->runs.items[decoder->run];
     if (!decoder->has_ended)
-        run->elapsed_ns = decoder->latest_ns;
-
+        decoder->builder->profile->runs.items[decoder->run].elapsed_ns = decoder->latest_ns;
     if (!decoder->has_ended &&
-        (decoder->will_end || reader->scanner.trailing_bytes || !reader->has_blocks))
-        builder_note(builder,
+        (decoder->run_flags & DWELL_RUN_WILL_END || reader->scanner.trailing_bytes)) {
+        builder_note(decoder->builder,
                      "The recorder was killed or is still running, or the file was not copied "
                      "whole; record or copy it again.",
-                     "%s is cut short, after %s of the run.", name,
+                     "%s is cut short, after %s of the run.", reader->scanner.input->name,
                      format_duration((double)decoder->latest_ns).text);
-    if (reader->lost_blocks)
-        builder_note(
-            builder, "Copy or record it again.",
-            "%s is damaged: %s block%s missing or unreadable%s.", name,
-            format_count(reader->lost_blocks).text, reader->lost_blocks == 1 ? " is" : "s are",
-            decoder->undefined_uses ? ", and cost that refers to them is under [lost]" : "");
-    else if (decoder->undefined_uses)
-        builder_note(builder, "Copy or record it again.",
-                     "%s uses ids that it never defines; their cost is under [lost].", name);
+        reader->has_noted_damage = true;
+    }
+    note_damage(reader);
+    finish_events(decoder);
     decoder_deinit(decoder);
 }
 
-// A RUN block repeats the current run's, unless the writer has started again.
+// How many blocks of its stream should have come before this one, and did not.
+static uint16_t blocks_skipped(const struct capture_reader *reader, const struct block *block)
+{
+    return (uint16_t)(block->sequence - reader->streams[block->stream].next_sequence);
+}
+
+// A link that retries may deliver a block twice.
+static bool is_duplicate(const struct capture_reader *reader, const struct block *block)
+{
+    const struct stream *stream = &reader->streams[block->stream];
+    return stream->is_heard && blocks_skipped(reader, block) == UINT16_MAX &&
+           block->checksum == stream->last_checksum;
+}
+
+// Ids start afresh in each run, so a new one must be seen even when its RUN block is lost.
 static bool starts_another_run(const struct capture_reader *reader, const struct block *block)
 {
-    if (block->kind != DWELL_BLOCK_RUN || !reader->has_blocks)
+    const struct decoder *decoder = &reader->decoder;
+    bool steps_back =
+        reader->streams[block->stream].is_heard && blocks_skipped(reader, block) > INT16_MAX;
+    if (decoder->has_ended || steps_back)
+        return true;
+    if (block->kind != DWELL_BLOCK_RUN)
         return false;
     struct cursor payload = block->payload;
-    const struct decoder *decoder = &reader->decoder;
-    return decoder->has_ended || (block->sequence == 0 && reader->next_sequence[block->stream]) ||
+    return (block->sequence == 0 && blocks_skipped(reader, block)) ||
            (decoder->has_run_block &&
             decode_record(&payload).numbers[DWELL_RUN_ID] != decoder->run_number);
 }
@@ -67,35 +111,64 @@ static void decode_block(struct decoder *decoder, struct block *block)
         decode_records(decoder, block->kind, &block->payload);
 }
 
+static void lose_blocks(struct capture_reader *reader, uint8_t stream, int64_t count)
+{
+    reader->lost_blocks += count;
+    reader->decoder.losses[stream] += count > 0;
+}
+
+static void read_block(struct capture_reader *reader, struct block *block)
+{
+    lose_blocks(reader, block->stream, blocks_skipped(reader, block));
+    reader->decoder.stream = block->stream;
+    decode_block(&reader->decoder, block);
+    lose_blocks(reader, block->stream, block->payload.failed);
+    reader->streams[block->stream] =
+        (struct stream){true, (uint16_t)(block->sequence + 1), block->checksum};
+    reader->has_blocks = true;
+}
+
+static struct error *refuse_version(const struct input *input, unsigned version)
+{
+    return error_failure("%s: it is in capture format %u, and this dwell reads format %u; "
+                         "use a newer dwell",
+                         input->name, version, DWELL_FORMAT_VERSION);
+}
+
+static void note_stray_bytes(const struct block_scanner *scanner, struct builder *builder)
+{
+    builder_note(builder, "", "%s holds %s outside any whole block, from byte %" PRIu64 " on.",
+                 scanner->input->name, format_size((double)scanner->stray_bytes).text,
+                 scanner->first_stray_offset);
+}
+
 static struct error *read_capture(struct reading *reading)
 {
+    struct cursor start = {input_peek(reading->input, DWELL_HEADER_SIZE), .at = 0};
+    cursor_skip(&start, DWELL_HEADER_VERSION_AT);
+    uint8_t first_version = cursor_u8(&start);
+
     struct capture_reader reader = {.scanner.input = reading->input};
-    decoder_init(&reader.decoder, reading);
+    start_run(&reader, reading);
     for (struct block block; block_scanner_next(&reader.scanner, &block);) {
         if (block.version != DWELL_FORMAT_VERSION) {
             decoder_deinit(&reader.decoder);
-            return error_failure("%s: it is in capture format %u, and this dwell reads format %u; "
-                                 "use a newer dwell",
-                                 reading->input->name, block.version, DWELL_FORMAT_VERSION);
+            return refuse_version(reading->input, block.version);
         }
+        if (is_duplicate(&reader, &block))
+            continue;
         if (starts_another_run(&reader, &block)) {
             finish_run(&reader);
-            reader = (struct capture_reader){.scanner = reader.scanner};
-            decoder_init(&reader.decoder, reading);
+            start_run(&reader, reading);
         }
-        decode_block(&reader.decoder, &block);
-        reader.lost_blocks += (uint16_t)(block.sequence - reader.next_sequence[block.stream]);
-        reader.lost_blocks += block.payload.failed;
-        reader.next_sequence[block.stream] = block.sequence + 1;
-        reader.has_blocks = true;
+        read_block(&reader, &block);
     }
     finish_run(&reader);
-    if (reader.scanner.stray_bytes)
-        builder_note(reading->builder, "",
-                     "%s holds %s that are not part of any whole block, the first at byte %" PRIu64
-                     ".",
-                     reading->input->name, format_size((double)reader.scanner.stray_bytes).text,
-                     reader.scanner.first_stray_offset);
+    // A later format may frame its blocks in another way.
+    if (!reader.has_blocks && first_version > DWELL_FORMAT_VERSION)
+        return refuse_version(reading->input, first_version);
+    if (reader.scanner.stray_bytes && !reader.has_noted_damage)
+        note_stray_bytes(&reader.scanner, reading->builder);
     return NULL;
 }
 

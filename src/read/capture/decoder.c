@@ -2,6 +2,8 @@
 
 #include "base/units.h"
 
+#include <inttypes.h>
+
 void decoder_init(struct decoder *decoder, struct reading *reading)
 {
     *decoder = (struct decoder){
@@ -16,6 +18,8 @@ void decoder_deinit(struct decoder *decoder)
 {
     for (size_t kind = 0; kind < COUNT_OF(decoder->rows); kind++)
         id_map_deinit(&decoder->rows[kind]);
+    vec_deinit(&decoder->periods);
+    id_map_deinit(&decoder->depth_of_frame);
     id_map_deinit(&decoder->space_of_process);
     vec_each (space, &decoder->spaces)
         address_space_deinit(space);
@@ -39,15 +43,22 @@ static uint32_t remember(struct decoder *decoder, enum dwell_block_kind kind, ui
     return row;
 }
 
-// Processes, threads and labels get blank rows, which a later definition fills in.
+static string_id lost_name(struct decoder *decoder)
+{
+    return builder_string(decoder->builder, profile_placeholder_name(DWELL_ROLE_LOST));
+}
+
+// Processes, threads and labels get rows of their own, which a later definition fills in. A writer
+// that has one process or one thread may call it 0 and never define it.
 
 process_id decoder_process(struct decoder *decoder, uint64_t id)
 {
     process_id row = known(decoder, DWELL_BLOCK_PROCESSES, id);
-    return row ? row
-               : remember(
-                     decoder, DWELL_BLOCK_PROCESSES, id,
-                     builder_add_process(decoder->builder, (struct process){.run = decoder->run}));
+    if (row)
+        return row;
+    struct process process = {.run = decoder->run, .name = id ? lost_name(decoder) : 0};
+    return remember(decoder, DWELL_BLOCK_PROCESSES, id,
+                    builder_add_process(decoder->builder, process));
 }
 
 thread_id decoder_thread(struct decoder *decoder, uint64_t id)
@@ -56,6 +67,7 @@ thread_id decoder_thread(struct decoder *decoder, uint64_t id)
     if (row)
         return row;
     struct thread thread = {.process = decoder_process(decoder, 0)};
+    thread.name = id ? lost_name(decoder) : 0;
     return remember(decoder, DWELL_BLOCK_THREADS, id, builder_add_thread(decoder->builder, thread));
 }
 
@@ -64,24 +76,32 @@ label_id decoder_label(struct decoder *decoder, uint64_t id)
     label_id row = known(decoder, DWELL_BLOCK_LABELS, id);
     if (row)
         return row;
-    struct label label = {.name = builder_string(decoder->builder, "[lost]")};
+    struct label label = {.name = lost_name(decoder)};
     return remember(decoder, DWELL_BLOCK_LABELS, id, builder_add_label(decoder->builder, label));
 }
 
+// Lost metrics may differ in unit, so they stay apart for as long as there is room.
 metric_id decoder_metric(struct decoder *decoder, uint64_t id)
 {
     metric_id row = known(decoder, DWELL_BLOCK_METRICS, id);
-    decoder->undefined_uses += !row;
-    return row ? row : builder_metric(decoder->builder, "[lost]", "units", 1);
+    if (row)
+        return row;
+    decoder->undefined_uses++;
+    bool has_room = decoder->builder->profile->metrics.count <= DWELL_MOST_METRICS;
+    AUTO_FREE char *name = string_format(has_room ? "[lost %" PRIu64 "]" : "[lost]", id);
+    return remember(decoder, DWELL_BLOCK_METRICS, id,
+                    builder_metric(decoder->builder, name, "units", 1));
 }
 
+// Each lost module of each run is apart from every other, or their addresses would share names.
 module_id decoder_module(struct decoder *decoder, uint64_t id)
 {
     module_id row = known(decoder, DWELL_BLOCK_MODULES, id);
     if (row || id == 0)
         return row;
     decoder->undefined_uses++;
-    struct module module = {.path = builder_string(decoder->builder, "[lost]"), .file_size = id};
+    struct module module = {
+        .path = lost_name(decoder), .file_size = id, .modified_ns = decoder->run};
     return builder_module(decoder->builder, module);
 }
 
@@ -99,6 +119,20 @@ stack_id decoder_stack(struct decoder *decoder, uint64_t id)
     return row ? row
                : builder_stack(decoder->builder, 0,
                                builder_placeholder(decoder->builder, DWELL_ROLE_LOST));
+}
+
+bool decoder_has_undefined_ids(struct decoder *decoder)
+{
+    const struct profile *profile = decoder->builder->profile;
+    string_id lost = lost_name(decoder);
+    bool found = decoder->undefined_uses > 0;
+    vec_each (entry, &decoder->rows[DWELL_BLOCK_PROCESSES].entries)
+        found |= profile->processes.items[entry->value].name == lost;
+    vec_each (entry, &decoder->rows[DWELL_BLOCK_THREADS].entries)
+        found |= profile->threads.items[entry->value].name == lost;
+    vec_each (entry, &decoder->rows[DWELL_BLOCK_LABELS].entries)
+        found |= profile->labels.items[entry->value].name == lost;
+    return found;
 }
 
 struct address_space *decoder_space(struct decoder *decoder, process_id process)

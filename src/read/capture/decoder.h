@@ -4,21 +4,35 @@
 #include "read/reader.h"
 #include "unwind/address_space.h"
 
+// The zones that one thread has begun and not yet ended.
+struct open_zones {
+    VEC(struct zone) zones;
+    uint8_t stream;  // that last spoke of them
+    uint32_t losses; // of that stream, at that time
+};
+
 struct decoder {
     struct reading *reading;
     struct builder *builder;
     run_id run;
-    bool has_run_block, will_end, has_ended;
-    uint64_t run_number;
+    bool has_run_block, has_ended;
+    uint64_t run_number, run_flags;
     uint64_t clock_hz, start_ticks;
     int64_t latest_ns;
+    uint64_t name_bytes; // of the functions' demangled names, in the whole file
+
+    uint8_t stream;                 // of the block in hand
+    uint32_t losses[UINT8_MAX + 1]; // how often each stream has lost blocks
     uint64_t undefined_uses;
+    int64_t unusable_events; // ends of zones whose other end is lost, and events with no clock
 
     struct id_map rows[DWELL_BLOCK_KINDS]; // for each kind, from the file's ids to the profile's
+    i64_vec periods;                       // by the profile's metric: other runs have their own
+    struct id_map depth_of_frame;          // by the profile's frame, for those that are inlined
     struct id_map space_of_process;        // from a profile's process to `spaces`, plus one
     VEC(struct address_space) spaces;
     struct id_map open_zones_of_thread; // likewise
-    VEC(struct open_zones { VEC(struct zone) zones; }) open_zones;
+    VEC(struct open_zones) open_zones;
     VEC(struct metric_value) values;
 };
 
@@ -34,6 +48,9 @@ module_id decoder_module(struct decoder *decoder, uint64_t id);
 label_id decoder_label(struct decoder *decoder, uint64_t id);
 location_id decoder_location(struct decoder *decoder, uint64_t id);
 stack_id decoder_stack(struct decoder *decoder, uint64_t id);
+
+// Whether any cost is still under a placeholder.
+bool decoder_has_undefined_ids(struct decoder *decoder);
 
 struct address_space *decoder_space(struct decoder *decoder, process_id process);
 // Since the start of the run.
@@ -53,3 +70,6 @@ void decode_stacks(struct decoder *decoder, struct cursor *in);
 void decode_samples(struct decoder *decoder, struct cursor *in);
 void decode_arcs(struct decoder *decoder, struct cursor *in);
 void decode_events(struct decoder *decoder, struct cursor *in);
+
+// Ends the zones that are still open at the end of the run, and notes those that were lost.
+void finish_events(struct decoder *decoder);

@@ -13,9 +13,12 @@ struct event_stream {
     u32_vec locations;
 };
 
+// Ticks mean nothing until a RUN block has given the clock.
 static int64_t read_time(struct event_stream *stream)
 {
     stream->ticks += (uint64_t)cursor_zigzag(stream->in);
+    if (!stream->decoder->has_run_block)
+        return NO_TIME;
     return decoder_time_ns(stream->decoder, stream->ticks);
 }
 
@@ -36,9 +39,20 @@ static location_id locate(const struct event_stream *stream, uint64_t address)
     thread_id thread = current_thread(stream);
     const struct address_space *space =
         decoder_space(stream->decoder, builder->profile->threads.items[thread].process);
-    if (space->current.count)
+    if (space->current.count || stream->decoder->run_flags & DWELL_RUN_HAS_MAPPINGS)
         return address_space_locate(space, builder, address, 0);
     return builder_location(builder, builder_module(builder, (struct module){0}), address, 0);
+}
+
+// With the period lost, the cost is the number of periods.
+static struct metric_value cost_of_periods(struct decoder *decoder, uint64_t metric,
+                                           uint64_t periods)
+{
+    struct metric_value cost = {.metric = decoder_metric(decoder, metric)};
+    if (__builtin_mul_overflow(periods, MAX(column_value(&decoder->periods, cost.metric), 1),
+                               &cost.value))
+        cost.value = INT64_MAX;
+    return cost;
 }
 
 static void read_sample(struct event_stream *stream)
@@ -51,7 +65,9 @@ static void read_sample(struct event_stream *stream)
     stream->locations.count = 0;
     for (uint64_t i = 0; i < depth && !stream->in->failed; i++) {
         uint64_t address = read_address(stream);
-        vec_push(&stream->locations, locate(stream, i ? call_of_return_address(address) : address));
+        if (!stream->in->failed)
+            vec_push(&stream->locations,
+                     locate(stream, i ? call_of_return_address(address) : address));
     }
     if (stream->in->failed)
         return;
@@ -59,9 +75,7 @@ static void read_sample(struct event_stream *stream)
     while (stream->locations.count)
         sample.stack = builder_stack(builder, sample.stack, vec_pop(&stream->locations));
     sample.thread = current_thread(stream);
-    struct metric_value value = {.metric = decoder_metric(stream->decoder, metric)};
-    int64_t period = builder->profile->metrics.items[value.metric].period;
-    value.value = round_saturating((double)periods * (double)period);
+    struct metric_value value = cost_of_periods(stream->decoder, metric, periods);
     builder_add_sample(builder, sample, &value, 1);
 }
 
@@ -78,6 +92,16 @@ static void read_arc(struct event_stream *stream)
     builder_add_arc(stream->decoder->builder, arc, NULL, 0);
 }
 
+// A lost block may have ended some open zones and begun others, so no later end can be matched
+// with a begin from before it.
+static void forget_doubtful_zones(struct decoder *decoder, struct open_zones *open)
+{
+    if (open->losses != decoder->losses[open->stream]) {
+        decoder->unusable_events += (int64_t)open->zones.count;
+        open->zones.count = 0;
+    }
+}
+
 static struct open_zones *open_zones(const struct event_stream *stream)
 {
     struct decoder *decoder = stream->decoder;
@@ -87,38 +111,61 @@ static struct open_zones *open_zones(const struct event_stream *stream)
         number = (uint32_t)decoder->open_zones.count;
         id_map_set(&decoder->open_zones_of_thread, stream->thread, number);
     }
-    return &decoder->open_zones.items[number - 1];
+    struct open_zones *open = &decoder->open_zones.items[number - 1];
+    forget_doubtful_zones(decoder, open);
+    open->stream = decoder->stream;
+    open->losses = decoder->losses[decoder->stream];
+    return open;
+}
+
+static bool is_usable(struct event_stream *stream, int64_t time_ns)
+{
+    stream->decoder->unusable_events += time_ns == NO_TIME;
+    return !stream->in->failed && time_ns != NO_TIME;
 }
 
 static void read_begin(struct event_stream *stream)
 {
+    struct zone zone = {.start_ns = read_time(stream)};
+    uint64_t label = cursor_varint(stream->in);
+    if (!is_usable(stream, zone.start_ns))
+        return;
     struct open_zones *open = open_zones(stream);
-    struct zone zone = {.start_ns = read_time(stream), .depth = (uint32_t)open->zones.count};
+    zone.depth = (uint32_t)open->zones.count;
     zone.thread = current_thread(stream);
-    zone.label = decoder_label(stream->decoder, cursor_varint(stream->in));
-    if (!stream->in->failed)
-        vec_push(&open->zones, zone);
+    zone.label = decoder_label(stream->decoder, label);
+    vec_push(&open->zones, zone);
+}
+
+static void end_innermost_zone(struct decoder *decoder, struct open_zones *open, int64_t end_ns)
+{
+    struct zone zone = vec_pop(&open->zones);
+    zone.end_ns = MAX(end_ns, zone.start_ns);
+    builder_add_zone(decoder->builder, zone);
 }
 
 static void read_end(struct event_stream *stream)
 {
-    struct open_zones *open = open_zones(stream);
     int64_t end_ns = read_time(stream);
-    if (stream->in->failed || open->zones.count == 0)
+    if (!is_usable(stream, end_ns))
         return;
-    struct zone zone = vec_pop(&open->zones);
-    zone.end_ns = MAX(end_ns, zone.start_ns);
-    builder_add_zone(stream->decoder->builder, zone);
+    struct open_zones *open = open_zones(stream);
+    if (open->zones.count)
+        end_innermost_zone(stream->decoder, open, end_ns);
+    else
+        stream->decoder->unusable_events++;
 }
 
 static void read_point(struct event_stream *stream, bool is_counter)
 {
     struct point point = {.time_ns = read_time(stream), .is_counter = is_counter};
-    point.thread = current_thread(stream);
-    point.label = decoder_label(stream->decoder, cursor_varint(stream->in));
+    uint64_t label = cursor_varint(stream->in);
     point.value = cursor_zigzag(stream->in);
-    if (!stream->in->failed)
-        builder_add_point(stream->decoder->builder, point);
+    if (!is_usable(stream, point.time_ns))
+        return;
+    point.thread = current_thread(stream);
+    point.label = decoder_label(stream->decoder, label);
+    builder_add_point(stream->decoder->builder, point);
 }
 
 void decode_events(struct decoder *decoder, struct cursor *in)
@@ -144,4 +191,25 @@ void decode_events(struct decoder *decoder, struct cursor *in)
             in->failed = true;
     }
     vec_deinit(&stream.locations);
+}
+
+void finish_events(struct decoder *decoder)
+{
+    const char *name = decoder->reading->input->name;
+    int64_t unended = 0;
+    vec_each (open, &decoder->open_zones) {
+        forget_doubtful_zones(decoder, open);
+        for (; open->zones.count; unended++)
+            end_innermost_zone(decoder, open, decoder->latest_ns);
+    }
+    if (unended)
+        builder_note(decoder->builder, "",
+                     "%s ends with %s zone%s still open, counted up to its last event.", name,
+                     format_count(unended).text, plural(unended));
+    if (decoder->unusable_events)
+        builder_note(decoder->builder,
+                     "Check that every zone that ends was begun, and that no output is dropped.",
+                     "%s has %s event%s left out, for want of a zone's other end or of the clock.",
+                     name, format_count(decoder->unusable_events).text,
+                     plural(decoder->unusable_events));
 }

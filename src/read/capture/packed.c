@@ -30,7 +30,9 @@ void decode_stacks(struct decoder *decoder, struct cursor *in)
 static void decode_values(struct decoder *decoder, struct cursor *in)
 {
     decoder->values.count = 0;
-    for (uint64_t count = cursor_varint(in); count > 0; count--) {
+    uint64_t count = cursor_varint(in);
+    in->failed |= count > DWELL_MOST_METRICS;
+    for (; count > 0; count--) {
         uint64_t metric = cursor_varint(in);
         int64_t value = cursor_zigzag(in);
         if (in->failed)

@@ -4,7 +4,8 @@
 #include "base/units.h"
 #include "symbols/names.h"
 
-enum { MOST_METRICS = 1024 };
+// A short mangled name can stand for a vast one. Past this budget, names stay mangled.
+enum { NAME_BYTES_AT_FIRST = 16 << 20, NAME_BYTES_PER_BYTE = 64 };
 
 struct record_fields decode_record(struct cursor *in)
 {
@@ -55,7 +56,7 @@ static uint32_t on_run(struct decoder *decoder, const uint64_t *number, const st
     run->stack_bytes = (uint32_t)number[DWELL_RUN_STACK_BYTES];
     run->start_unix_ns = (int64_t)number[DWELL_RUN_START_UNIX_NS];
     decoder->has_run_block = true;
-    decoder->will_end = number[DWELL_RUN_FLAGS] & DWELL_RUN_WILL_END;
+    decoder->run_flags = number[DWELL_RUN_FLAGS];
     decoder->run_number = number[DWELL_RUN_ID];
     decoder->start_ticks = number[DWELL_RUN_START_TICKS];
     if (number[DWELL_RUN_CLOCK_HZ])
@@ -65,11 +66,19 @@ static uint32_t on_run(struct decoder *decoder, const uint64_t *number, const st
 
 static uint32_t on_metric(struct decoder *decoder, const uint64_t *number, const struct bytes *text)
 {
-    if (decoder->builder->profile->metrics.count > MOST_METRICS)
+    const struct profile *profile = decoder->builder->profile;
+    const char *name = string(decoder, text[DWELL_METRIC_NAME]);
+    string_id unit = intern(decoder, text[DWELL_METRIC_UNIT]);
+    metric_id namesake = profile_find_metric(profile, name);
+    bool is_new = !namesake || profile->metrics.items[namesake].unit != unit;
+    if (is_new && profile->metrics.count > DWELL_MOST_METRICS)
         return 0;
-    return builder_metric(decoder->builder, string(decoder, text[DWELL_METRIC_NAME]),
-                          string(decoder, text[DWELL_METRIC_UNIT]),
-                          (int64_t)MIN(number[DWELL_METRIC_PERIOD], INT64_MAX));
+
+    int64_t period = (int64_t)MIN(number[DWELL_METRIC_PERIOD], INT64_MAX);
+    metric_id row = builder_metric(decoder->builder, name, profile_text(profile, unit), period);
+    vec_extend_to(&decoder->periods, (size_t)row + 1);
+    decoder->periods.items[row] = period;
+    return row;
 }
 
 static uint32_t on_process(struct decoder *decoder, const uint64_t *number,
@@ -114,6 +123,10 @@ static uint32_t on_mapping(struct decoder *decoder, const uint64_t *number,
                               .module = decoder_module(decoder, number[DWELL_MAPPING_MODULE])};
     struct address_space *space =
         decoder_space(decoder, decoder_process(decoder, number[DWELL_MAPPING_PROCESS]));
+    if (space->current.count >= DWELL_MOST_MAPPINGS) {
+        decoder->undefined_uses++;
+        return 0;
+    }
     address_space_map(space, mapping, 0); // mappings take effect in the order of the stream
     address_space_forget(space, 0);
     return 0;
@@ -136,7 +149,17 @@ static uint32_t on_function(struct decoder *decoder, const uint64_t *number,
         .symbol = intern(decoder, text[DWELL_FUNCTION_SYMBOL]),
         .role = role < DWELL_ROLES ? (enum dwell_role)role : DWELL_ROLE_CODE,
     };
-    return function.symbol ? name_function(decoder->builder, function) : 0;
+    if (!function.symbol)
+        return 0;
+    if (decoder->name_bytes >
+        NAME_BYTES_AT_FIRST + NAME_BYTES_PER_BYTE * decoder->reading->input->offset) {
+        function.name = function.symbol;
+        return builder_function(decoder->builder, function);
+    }
+    const struct profile *profile = decoder->builder->profile;
+    function_id row = name_function(decoder->builder, function);
+    decoder->name_bytes += strlen(profile_text(profile, profile->functions.items[row].name));
+    return row;
 }
 
 // A frame with a lost part stays undefined, and its addresses are named from the binaries.
@@ -152,7 +175,14 @@ static uint32_t on_frame(struct decoder *decoder, const uint64_t *number, const 
         .piece = piece < DWELL_PIECES ? (enum dwell_piece)piece : DWELL_PIECE_WHOLE,
     };
     bool is_whole = frame.function && (frame.inlined_into || !number[DWELL_FRAME_INLINED_INTO]);
-    return is_whole ? builder_frame(decoder->builder, frame) : 0;
+    uint32_t depth =
+        frame.inlined_into ? id_map_get(&decoder->depth_of_frame, frame.inlined_into) + 1 : 0;
+    if (!is_whole || depth > DWELL_DEEPEST_INLINING)
+        return 0;
+    frame_id row = builder_frame(decoder->builder, frame);
+    if (depth)
+        id_map_set(&decoder->depth_of_frame, row, depth);
+    return row;
 }
 
 static uint32_t on_label(struct decoder *decoder, const uint64_t *number, const struct bytes *text)
@@ -169,8 +199,9 @@ static uint32_t on_name(struct decoder *decoder, const uint64_t *number, const s
     (void)text;
     location_id location = lookup(decoder, DWELL_BLOCK_LOCATIONS, number[DWELL_NAME_LOCATION]);
     frame_id frame = lookup(decoder, DWELL_BLOCK_FRAMES, number[DWELL_NAME_FRAME]);
-    if (location && frame)
-        decoder->builder->profile->locations.items[location].frame = frame;
+    struct location *named = &decoder->builder->profile->locations.items[location];
+    if (location && frame && !named->given_frame)
+        named->frame = frame;
     return 0;
 }
 

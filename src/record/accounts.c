@@ -1,7 +1,7 @@
 #include "record/accounts.h"
 
 #include "base/units.h"
-#include "symbols/symbol_table.h"
+#include "record/uncounted.h"
 
 #include <math.h>
 
@@ -34,23 +34,8 @@ static void settle_time(struct session *session, const struct rusage *usage)
                             estimate_kernel_ns(unseen_ns, system_ns));
 }
 
-static void note_static_hooks(struct session *session)
-{
-    static const char glibc_hook[] = "__mcount_internal";
-    vec_each (opened, &session->catalog.open) {
-        struct binary *binary = *opened;
-        GElf_Phdr interpreter;
-        if (binary_is_intact(binary) && binary_section_of_type(binary, SHT_SYMTAB, NULL) &&
-            !binary_segment_of_type(binary, PT_INTERP, &interpreter) && binary->entry &&
-            symbol_table_find_global(binary_symbols(binary), glibc_hook, strlen(glibc_hook)))
-            builder_note(&session->builder, "Link it with -ldwell, or without -static.",
-                         "%s is static, so its calls were counted by glibc and not by dwell.",
-                         binary->path);
-    }
-}
-
 void accounts_settle(struct session *session, const struct rusage *usage)
 {
     settle_time(session, usage);
-    note_static_hooks(session);
+    uncounted_note_programs(session);
 }

@@ -1,5 +1,7 @@
 #include "record/segment.h"
 
+#include "record/uncounted.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -172,6 +174,8 @@ static void write_calls(struct chunk *chunk, struct session *session, bool is_la
         if (arc->unwritten > (is_last ? 0 : arc->written / GROWTH_DIVISOR)) {
             capture_write_arc(session->writer,
                               &(struct arc){chunk->thread, arc->site, arc->callee, arc->unwritten});
+            if (!arc->written)
+                uncounted_rule_out(session, arc->callee);
             arc->written += arc->unwritten;
             arc->unwritten = 0;
         }

@@ -68,6 +68,7 @@ void session_deinit(struct session *session)
     unwinder_deinit(&session->unwinder);
     catalog_deinit(&session->catalog);
     builder_deinit(&session->builder);
+    vec_deinit(&session->is_counted);
     vec_deinit(&session->locations);
     vec_deinit(&session->stacks);
     hash_index_deinit(&session->stack_index);

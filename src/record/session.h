@@ -16,6 +16,7 @@ struct session {
     int64_t start_ns;
     int64_t sampled_cpu_ns, lost_cpu_ns;
     struct record_progress progress;
+    VEC(bool) is_counted; // by module: whether a call into it was counted
 
     u32_vec locations; // the stack being recorded, innermost first
     // The stacks written lately. Row i has id `first_stack + i` in the capture.

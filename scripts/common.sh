@@ -51,7 +51,7 @@ need_for() {
 
 # shellcheck disable=SC2034 # used by the scripts that source this one
 {
-    BUILD_NEEDS=(cc=gcc c++=g++ cmake=cmake ninja=ninja-build pkg-config=pkg-config
+    BUILD_NEEDS=(cc=gcc 'c++=g++' cmake=cmake ninja=ninja-build pkg-config=pkg-config
         '<stdio.h>=libc6-dev' '<gelf.h>=libelf-dev' '<elfutils/libdw.h>=libdw-dev'
         '<libiberty/demangle.h>=libiberty-dev' '<zlib.h>=zlib1g-dev' '<zstd.h>=libzstd-dev')
     DUKTAPE_NEEDS=(/usr/share/duktape/duktape.c=duktape-dev)
@@ -62,6 +62,16 @@ need_node() {
     need node=nodejs
     [[ $(node -p 'parseInt(process.versions.node)') -ge 18 ]] ||
         die "Node.js 18 or later is needed, and $(command -v node) is $(node --version)"
+}
+
+# The packages of package.json.
+need_node_modules() {
+    need_node
+    ! cmp -s package-lock.json node_modules/.installed || return 0
+    need npm=npm
+    say "installing node_modules"
+    npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >/dev/null
+    cp package-lock.json node_modules/.installed
 }
 
 # build PRESET: quiet unless it fails.

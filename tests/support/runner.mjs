@@ -58,7 +58,7 @@ const total = { passed: 0, failed: 0, skipped: 0 };
 const failedFiles = [];
 
 async function work() {
-    for (let file; (file = queue.shift()); ) {
+    for (let file; (file = queue.shift());) {
         const began = Date.now();
         const result = await runFile(file);
         const { passed, failed, skips } = tally(result);

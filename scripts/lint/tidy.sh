@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Runs clang-tidy on one source file, unless it has passed since it or its headers last changed.
+set -euo pipefail
+file=$1
+
+includes=(-I. -Iinclude -Isrc -Itests -Itests/support)
+if grep -qF "\"$PWD/$file\"" build/lint/compile_commands.json; then
+    options=(-p build/lint)
+else
+    # The programs that tests and benchmarks record crash, leak and waste time on purpose.
+    language=(-std=gnu11 -D_GNU_SOURCE)
+    [[ $file == *.c ]] || language=(-std=gnu++17)
+    options=('--checks=-clang-analyzer-*,-misc-no-recursion,-readability-*,-performance-*'
+        -- "${language[@]}" "${includes[@]}" -mavx2)
+    [[ $(uname -m) == x86_64 ]] || unset 'options[-1]'
+fi
+
+fingerprint() {
+    clang-tidy --version
+    echo "$file ${options[*]}"
+    cc -MM -MG -D_GNU_SOURCE "${includes[@]}" "$file" 2>&1 | tr -s ' \134' '\n' |
+        xargs -d '\n' cat "$0" .clang-tidy 2>&1 || true
+}
+
+passed=build/lint/tidy/$(fingerprint | sha256sum | cut -d ' ' -f 1)
+[[ ! -e $passed ]] || exit 0
+
+if ! findings=$(clang-tidy --quiet "$file" "${options[@]}" 2>&1); then
+    grep -v '^[0-9]* warnings\? generated' <<<"$findings"
+    exit 1
+fi
+mkdir -p build/lint/tidy
+touch "$passed"

@@ -1,0 +1,124 @@
+// The samples add up to the truth, and say so when they cannot.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { test } from 'node:test';
+
+import { Workspace, assertNear, assertNote, assertShare, built, row } from '../support/index.mjs';
+
+// Small copies let the buffers hold a long wait for a CPU, so that a busy machine loses nothing.
+const roomy = { flags: ['--stack-size', '8K'] };
+const milliseconds = (ns) => ns / 1e6;
+
+for (const [name, words] of [
+    ['directly', []],
+    ['through another function', ['between']],
+]) {
+    test(`callers that use a helper ${name} get their true shares`, () => {
+        const work = new Workspace();
+        const app = work.compile('record/programs/callers.c', { flags: ['-O2', '-g', '-pg'] });
+        const cheap = Number(work.record([app, ...words], roomy).stdout);
+        const report = work.report();
+        assertShare(report, 'often_and_cheaply', cheap, { of: 'total' });
+        assertShare(report, 'once_and_dearly', 100 - cheap, { of: 'total' });
+        assertShare(report, 'helper', 100);
+    });
+}
+
+test('recursion counts once for each stack', () => {
+    const work = new Workspace();
+    work.record([work.compile('record/programs/recursion.c')], roomy);
+    const report = work.report();
+    for (const name of ['direct', 'ping', 'pong']) assertShare(report, name, 50, { of: 'total' });
+    for (const each of report.rows) assert.ok(each.total <= report.total, each.name);
+});
+
+test('threads and forked children are sampled, under their names', () => {
+    const work = new Workspace();
+    work.record([work.compile('record/programs/family.c')], roomy);
+    const report = work.report();
+    assertShare(report, 'light_work', 100 / 6);
+    assertShare(report, 'child_work', 200 / 6);
+    assertShare(report, 'heavy_work', 300 / 6);
+    assertShare(work.report('--by', 'thread'), /heavy/, 50);
+});
+
+test('programs that a script runs are sampled', () => {
+    const work = new Workspace();
+    const app = work.compile('record/programs/ending.c');
+    work.record(['sh', '-c', `${app} && exec ${app}`], roomy);
+    assertNear(milliseconds(row(work.report(), 'work').self), 400, 80);
+});
+
+for (const [rate, samples] of [
+    ['100', 60],
+    ['1000', 600],
+    ['10k', 6000],
+]) {
+    test(`-F ${rate} sets the number of samples and not the time`, () => {
+        const work = new Workspace();
+        const app = work.compile('support/programs/split.c');
+        work.record([app], { flags: ['-F', rate, '--stack-size', '1K'] });
+        const report = work.report();
+        assertNear(report.samples + report.lost, samples, samples / 5, 'the number of samples');
+        assertNear(milliseconds(report.total), (600 * report.samples) / samples, 1, 'the time');
+    });
+}
+
+test('time in the kernel is reported beside the samples', () => {
+    const work = new Workspace();
+    work.record([work.compile('record/programs/kernel.c')], roomy);
+    const report = work.report();
+    assertNear(milliseconds(report.total), 200, 60, 'the sampled time');
+    assertNear(milliseconds(report.kernel), 400, 100, "the kernel's time");
+});
+
+const paranoia = Number(fs.readFileSync('/proc/sys/kernel/perf_event_paranoid', 'utf8'));
+
+test('--kernel gives it to its callers', { skip: process.getuid() !== 0 && 'needs root' }, () => {
+    const work = new Workspace();
+    const app = work.compile('record/programs/kernel.c');
+    work.record([app], { flags: ['--kernel', ...roomy.flags], privileged: true });
+    const report = work.report();
+    assertShare(report, '[kernel]', 200 / 3, { within: 10 });
+    assertShare(report, 'main', 100, { of: 'total' });
+    assert.ok(!report.kernel);
+});
+
+test('--kernel says how to allow it', { skip: paranoia < 2 && 'it is allowed' }, () => {
+    const work = new Workspace();
+    const { stderr } = work.record(['touch', 'ran'], { flags: ['--kernel'], status: 1 });
+    assert.match(stderr, /^dwell: .*perf_event_paranoid=1\n$/);
+    assert.ok(!work.exists('ran') && !work.exists('dwell.out'));
+});
+
+test('lost samples are counted, and give a note with the cure', () => {
+    const work = new Workspace();
+    const { stderr } = work.record([work.compile('record/programs/stall.c')]);
+    assert.match(stderr, /lost [\d,]+ samples.*--stack-size/);
+    const report = work.report();
+    assert.ok(report.lost > 300, `only ${report.lost} were lost`);
+    assertNear(report.samples + report.lost, 500, 100, 'the number of samples');
+    assertNote(report, /lost.*-F/s);
+});
+
+test('a run too short to judge gives a note with the cure', () => {
+    const work = new Workspace();
+    work.record(['true']);
+    assertNote(work.report(), /-F/);
+});
+
+test('recording works with no allowance of locked memory', () => {
+    const work = new Workspace();
+    const app = work.compile('record/programs/ending.c');
+    work.run(['sh', '-c', 'ulimit -l 0 && exec "$0" record "$1"', built('bin/dwell'), app]);
+    assert.ok(row(work.report(), 'work').self > 0);
+});
+
+test('a program built with ASan records like any other', () => {
+    const work = new Workspace();
+    const flags = ['-O2', '-g', '-fsanitize=address'];
+    const app = work.compile('support/programs/split.c', { flags });
+    assert.equal(work.record([app], roomy).stderr, '');
+    const report = work.report();
+    assertNear(row(report, 'three_parts').self / row(report, 'one_part').self, 3, 0.5);
+});

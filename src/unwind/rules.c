@@ -84,13 +84,19 @@ static Dwarf_CFI *debug_tables(struct binary *binary)
                : NULL;
 }
 
+// The dynamic loader's entry has no tables. A program's has, and what follows it is other code.
+static bool is_in_bare_entry(Dwarf_CFI *tables, const struct binary *binary, uint64_t address)
+{
+    AUTO_FREE Dwarf_Frame *frame = NULL;
+    return binary->entry && address - binary->entry < LOADER_ENTRY_SIZE &&
+           dwarf_cfi_addrframe(tables, binary->entry, &frame) != 0;
+}
+
 // Some code that has no tables is simple enough to need none.
 static struct rule known_without_tables(const struct binary *binary, const struct machine *machine,
                                         uint64_t address)
 {
     static const struct recovery pushed_return_address = {16, RECOVER_SAVED_AT_OFFSET, -8, {0}};
-    if (binary->entry && address - binary->entry < LOADER_ENTRY_SIZE)
-        return (struct rule){.kind = RULE_OUTERMOST};
     const char *section = binary_section_name_at(binary, address);
     if (!string_starts_with(section, ".plt") && !string_equals(section, ".iplt"))
         return (struct rule){.kind = RULE_NONE};
@@ -115,5 +121,7 @@ struct rule rule_tables_find(struct rule_tables *tables, struct binary *binary,
     if (dwarf_cfi_addrframe(tables->for_exceptions, address, &frame) == 0 ||
         dwarf_cfi_addrframe(debug_tables(binary), address, &frame) == 0)
         return compile(frame, machine, arena);
+    if (is_in_bare_entry(tables->for_exceptions, binary, address))
+        return (struct rule){.kind = RULE_OUTERMOST};
     return known_without_tables(binary, machine, address);
 }

@@ -103,6 +103,9 @@ void unwind(struct unwinder *unwinder, const struct snapshot *snapshot, u32_vec 
 {
     struct builder *builder = unwinder->builder;
     struct registers registers = snapshot->registers;
+    // Where no register holds the return address, its number stands for the pc in expressions.
+    if (unwinder->machine->call_pushes)
+        registers_set(&registers, unwinder->machine->return_address, registers.pc);
     size_t most_frames = snapshot->stack.bytes.size / WORD + 2;
     bool was_interrupted = true;
     enum step result = STEPPED;

@@ -57,20 +57,20 @@ test('a capture can be written to a pipe', () => {
 for (const [what, command, status, pattern] of [
     ['a missing command', 'no-such-program', 127, /no-such-program: command not found/],
     ['a missing path', './absent', 127, /absent: command not found/],
-    ['a command that is only in this folder', 'script', 127, /write \.\/script/],
+    ['a command that is only in this folder', 'tool', 127, /write \.\/tool/],
     ['a file that is not executable', './text', 126, /chmod \+x/],
     ['a folder', '/usr', 126, /\/usr: cannot run it/],
-    ['a script with no interpreter', './script', 126, /interpreter/],
+    ['a script with no interpreter', './tool', 126, /interpreter/],
 ]) {
     test(`${what} gives ${status}, and leaves the previous capture alone`, () => {
         const work = new Workspace();
         work.write('text', 'words\n');
-        fs.chmodSync(work.write('script', '#!/no/such/shell\n'), 0o755);
+        fs.chmodSync(work.write('tool', '#!/no/such/shell\n'), 0o755);
         work.record(['true']);
         const previous = work.read('dwell.out');
         assertOneLine(work.record([command], { status }), pattern);
         assert.deepEqual(work.read('dwell.out'), previous);
-        assert.deepEqual(listing(work), ['dwell.out', 'script', 'text']);
+        assert.deepEqual(listing(work), ['dwell.out', 'text', 'tool']);
     });
 }
 

@@ -33,6 +33,13 @@ test('stacks pass through the vDSO', () => {
     assert.ok(row(modules, '[vdso]').self > modules.total / 10);
 });
 
+test("stacks pass through the linker's stubs", () => {
+    const work = new Workspace();
+    const flags = ['-O2', '-fno-builtin', '-Wl,-z,lazy'];
+    work.record([work.compile('record/programs/frames.c', { flags }), 'stub'], roomy);
+    assertUnder(work.report(), 'call_stub');
+});
+
 for (const [name, flags] of [
     ['a static program', ['-O2', '-g', '-static']],
     ['a static PIE', ['-O2', '-g', '-static-pie']],

@@ -56,6 +56,14 @@ NOINLINE static void read_clock(void)
     }
 }
 
+// Much of this time goes to the linker's stub for labs().
+NOINLINE static void call_stub(void)
+{
+    while (clock() < CLOCKS_PER_SEC * 3 / 10)
+        for (long i = 0; i < 200000; i++)
+            __asm__ volatile("" : : "r"(labs(i)));
+}
+
 int main(int count, char **arguments)
 {
     const char *kind = arguments[count - 1];
@@ -65,6 +73,8 @@ int main(int count, char **arguments)
         through_callback();
     else if (strcmp(kind, "realigned") == 0)
         realigned(100);
+    else if (strcmp(kind, "stub") == 0)
+        call_stub();
     else
         read_clock();
 }

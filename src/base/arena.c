@@ -40,7 +40,8 @@ static void *take(struct arena *arena, size_t size, size_t alignment)
 
 void *arena_copy(struct arena *arena, const void *bytes, size_t size)
 {
-    return memcpy(take(arena, size, sizeof(uint64_t)), bytes, size);
+    void *copy = take(arena, size, sizeof(uint64_t));
+    return size ? memcpy(copy, bytes, size) : copy;
 }
 
 char *arena_copy_string(struct arena *arena, const char *text, size_t length)

@@ -70,12 +70,14 @@ static inline uint64_t cursor_u64(struct cursor *in)
     return cursor_uint(in, 8);
 }
 
-// Unsigned LEB128.
+// Unsigned LEB128. One that needs more than 64 bits is a failure.
 static inline uint64_t cursor_varint(struct cursor *in)
 {
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64 && cursor_left(in); shift += 7) {
         uint8_t byte = in->bytes.data[in->at++];
+        if (shift == 63 && byte > 1)
+            break;
         value |= (uint64_t)(byte & 0x7f) << shift;
         if (byte < 0x80)
             return value;

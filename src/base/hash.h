@@ -47,7 +47,8 @@ static inline uint32_t hash_bytes(const void *bytes, size_t size)
         state ^= state >> 32;
     }
     word = 0;
-    memcpy(&word, at, size);
+    if (size) // the items of an empty vector are NULL
+        memcpy(&word, at, size);
     return (uint32_t)(((state ^ word) * golden_ratio) >> 32);
 }
 

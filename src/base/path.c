@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <ctype.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -24,7 +25,9 @@ char *path_directory(const char *path)
 
 static bool is_absolute(const char *path)
 {
-    return path[0] == '/' || (path[0] && path[1] == ':');
+    bool has_drive = isalpha((unsigned char)path[0]) && path[1] == ':';
+    const char *start = has_drive ? path + 2 : path;
+    return *start == '/' || *start == '\\';
 }
 
 char *path_resolve(const char *directory, const char *path)
@@ -43,12 +46,14 @@ char *path_resolve(const char *directory, const char *path)
             while (result.count > root && vec_pop(&result) != '/') {
             }
             removable_steps--;
-        } else if (!string_equals(step, ".")) {
+        } else if (!string_equals(step, ".") && !(upwards && root)) {
             text_append(&result, result.count > root ? "/" : "");
             text_append(&result, step);
             removable_steps += !upwards;
         }
     }
+    if (result.count == 0 && (*path || !alone))
+        text_append(&result, ".");
     return text_string(&result);
 }
 

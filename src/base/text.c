@@ -10,7 +10,8 @@ void text_append(text_buffer *text, const char *string)
 void text_append_prefix(text_buffer *text, const char *string, size_t length)
 {
     vec_reserve(text, text->count + length + 1);
-    memcpy(text->items + text->count, string, length);
+    if (length) // the items of an empty text are NULL
+        memcpy(text->items + text->count, string, length);
     text->count += length;
 }
 
@@ -110,7 +111,8 @@ size_t utf8_decode(const char *at, uint32_t *character)
 
 bool is_control_character(uint32_t character)
 {
-    return character < 0x20 || (character >= 0x7f && character < 0xa0) ||
+    return character < 0x20 || (character >= 0x7f && character < 0xa0) || character == 0x61c ||
+           character == 0x200e || character == 0x200f ||
            (character >= 0x2028 && character <= 0x202e) ||
            (character >= 0x2066 && character <= 0x2069);
 }

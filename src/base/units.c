@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -67,7 +68,8 @@ struct quantity format_rate(double hertz)
 struct quantity format_share(double part, double whole)
 {
     struct quantity result;
-    snprintf(result.text, sizeof result.text, "%.1f%%", whole != 0 ? 100 * part / whole : 0);
+    double percent = whole != 0 ? 100 * part / whole : 0;
+    snprintf(result.text, sizeof result.text, "%.1f%%", fabs(percent) < 0.05 ? 0 : percent);
     return result;
 }
 
@@ -119,6 +121,9 @@ bool parse_rate(const char *text, int64_t *hertz)
 
 bool parse_count(const char *text, int64_t *count)
 {
-    static const struct unit none[] = {{"", 1}};
-    return !strchr(text, '.') && parse_in_units(text, none, COUNT_OF(none), count);
+    if (!*text || text[strspn(text, "0123456789")])
+        return false;
+    errno = 0;
+    *count = strtoll(text, NULL, 10);
+    return errno == 0;
 }

@@ -33,13 +33,13 @@ static inline const char *plural(int64_t count)
     return count == 1 ? "" : "s";
 }
 
-// Sums of costs from a file stop at the limits of the type rather than overflow.
+// Sums of costs from a file stop at plus or minus INT64_MAX, so that they can always be negated.
 static inline int64_t add_saturating(int64_t a, int64_t b)
 {
     int64_t sum;
     if (__builtin_add_overflow(a, b, &sum))
         return b > 0 ? INT64_MAX : -INT64_MAX;
-    return sum;
+    return sum == INT64_MIN ? -INT64_MAX : sum;
 }
 
 // The nearest integer that the type holds.

@@ -91,5 +91,5 @@ print(
     'analysed',
     DAYS * REQUESTS,
     "requests; the last day's busiest page:",
-    JSON.stringify(busiest),
+    JSON.stringify(busiest)
 );

@@ -21,3 +21,8 @@ foreach(source IN LISTS test_sources)
         RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${area}")
     add_test(NAME "${area}/${name}" COMMAND ${target})
 endforeach()
+
+# Lets the tests of symbols ask about every address, where a recording reaches only a few.
+add_executable(name_addresses symbols/name_addresses.c)
+target_link_libraries(name_addresses PRIVATE dwell_tool)
+set_target_properties(name_addresses PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${DWELL_BIN_DIR}")

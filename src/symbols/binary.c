@@ -148,6 +148,14 @@ Elf_Scn *binary_section_named(const struct binary *binary, const char *name, GEl
     return NULL;
 }
 
+Elf_Scn *binary_dwarf_section(const struct binary *binary, const char *kind)
+{
+    AUTO_FREE char *name = string_format(".debug_%s", kind);
+    AUTO_FREE char *old_compressed_name = string_format(".zdebug_%s", kind);
+    Elf_Scn *section = binary_section_named(binary, name, NULL);
+    return section ? section : binary_section_named(binary, old_compressed_name, NULL);
+}
+
 Elf_Scn *binary_section_of_type(const struct binary *binary, uint32_t type, GElf_Shdr *header)
 {
     GElf_Shdr unwanted;
@@ -242,7 +250,7 @@ uint64_t binary_function_start(const struct binary *binary, uint64_t address)
 
 struct binary *binary_debug_file(struct binary *binary)
 {
-    if (!binary->debug_file_sought && !binary_section_named(binary, ".debug_info", NULL))
+    if (!binary->debug_file_sought && !binary_dwarf_section(binary, "info"))
         binary->debug_file = debug_file_find(binary);
     binary->debug_file_sought = true;
     return binary->debug_file;
@@ -259,7 +267,7 @@ struct dwarf_index *binary_dwarf(struct binary *binary)
 {
     if (!binary->dwarf) {
         struct binary *holder = binary_debug_file(binary) ? binary->debug_file : binary;
-        binary->dwarf = dwarf_index_create(holder->elf, binary_symbols(binary));
+        binary->dwarf = dwarf_index_create(holder, binary_symbols(binary));
     }
     return binary->dwarf;
 }

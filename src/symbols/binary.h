@@ -43,6 +43,8 @@ bool binary_is_intact(const struct binary *binary);
 // Return NULL if there is no such section. `header` may be NULL.
 Elf_Scn *binary_section_named(const struct binary *binary, const char *name, GElf_Shdr *header);
 Elf_Scn *binary_section_of_type(const struct binary *binary, uint32_t type, GElf_Shdr *header);
+// .debug_info for "info", or its older compressed form.
+Elf_Scn *binary_dwarf_section(const struct binary *binary, const char *kind);
 // "" if no loaded section holds the address.
 const char *binary_section_name_at(const struct binary *binary, uint64_t address);
 bool binary_segment_of_type(const struct binary *binary, uint32_t type, GElf_Phdr *segment);

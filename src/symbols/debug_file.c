@@ -26,8 +26,9 @@ static struct binary *try_candidate(const struct binary *binary, uint32_t checks
     bool belongs = *binary->build_id ? string_equals(candidate->build_id, binary->build_id)
                                      : has_checksum(candidate, checksum);
     // A debug link may give the binary's own name, for the file in another folder.
-    if (belongs && (binary_section_named(candidate, ".debug_info", NULL) ||
-                    binary_section_of_type(candidate, SHT_SYMTAB, NULL)))
+    bool adds_symbols = binary_section_of_type(candidate, SHT_SYMTAB, NULL) &&
+                        !binary_section_of_type(binary, SHT_SYMTAB, NULL);
+    if (belongs && (adds_symbols || binary_dwarf_section(candidate, "info")))
         return candidate;
     binary_close(candidate);
     return NULL;
@@ -41,9 +42,14 @@ struct binary *debug_file_find(const struct binary *binary)
                               string_format(SYSTEM_DEBUG_FOLDER "/.build-id/%.2s/%s.debug",
                                             binary->build_id, binary->build_id + 2));
 
-    GElf_Word checksum;
+    GElf_Word checksum = 0;
+    AUTO_FREE char *real_path = realpath(binary->path, NULL);
+    const char *path = real_path ? real_path : binary->path;
+    AUTO_FREE char *folder = path_directory(path);
+    AUTO_FREE char *usual_name = string_format("%s.debug", path_base(path));
     const char *link = dwelf_elf_gnu_debuglink(binary->elf, &checksum);
-    AUTO_FREE char *folder = path_directory(binary->path);
+    if (!link && *binary->build_id)
+        link = usual_name;
     static const struct {
         const char *before, *after;
     } places[] = {{SYSTEM_DEBUG_FOLDER "/", ""}, {"", "/.debug"}, {"", ""}};

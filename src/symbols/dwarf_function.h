@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/strings.h"
+#include "symbols/dwarf_scopes.h"
 #include "symbols/symbol_table.h"
 
 #include <elfutils/libdw.h>
@@ -17,6 +18,7 @@ struct source_function {
 struct dwarf_functions {
     const struct symbol_table *symbols;
     struct id_map symbol_of_origin, function_of_origin, path_of_name;
+    struct dwarf_scopes scopes;
     VEC(const struct source_function *) described;
     struct strings strings;
 };
@@ -29,9 +31,9 @@ void dwarf_functions_add_instance(struct dwarf_functions *functions, Dwarf_Die *
 const struct source_function *dwarf_functions_describe(struct dwarf_functions *functions,
                                                        Dwarf_Die *die);
 
-// The full path of a name from the line table of `unit`; NULL for NULL.
+// The full path of a file in the line table of `unit`, or NULL.
 const char *dwarf_functions_path(struct dwarf_functions *functions, Dwarf_Die *unit,
-                                 const char *name);
+                                 uint64_t index);
 // The full path that a file attribute refers to, or NULL.
 const char *dwarf_functions_file(struct dwarf_functions *functions, Dwarf_Die *die,
                                  unsigned attribute);

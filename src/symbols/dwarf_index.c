@@ -1,6 +1,8 @@
 #include "symbols/dwarf_index.h"
 
 #include "base/vec.h"
+#include "symbols/debug_sections.h"
+#include "symbols/line_table.h"
 
 #include <dwarf.h>
 
@@ -22,16 +24,16 @@ struct scope {
 };
 
 struct unit {
-    Dwarf_Die die;     // has the line table
-    Dwarf_Die entries; // has the functions; it differs only with split DWARF
+    Dwarf_Die die;
     bool is_indexed;
+    struct line_table lines;
     VEC(struct scope) scopes;
     range_vec innermost;
 };
 
 struct dwarf_index {
-    Dwarf *dwarf;
-    bool code_starts_at_zero;
+    struct debug_sections sections;
+    const char *missing_supplement, *missing_split_file;
     VEC(struct unit) units;
     range_vec unit_ranges;
     struct dwarf_functions functions;
@@ -42,9 +44,8 @@ static bool add_ranges(const struct dwarf_index *index, Dwarf_Die *die, uint32_t
 {
     size_t before = ranges->count;
     Dwarf_Addr base, low, high;
-    // The linker leaves address 0 in the entries of the code that it discarded.
     for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &low, &high)) > 0;)
-        if (low < high && (low > 0 || index->code_starts_at_zero))
+        if (symbol_table_is_linked(index->functions.symbols, low, high))
             vec_push(ranges, (struct range){low, high, owner});
     return ranges->count > before;
 }
@@ -91,24 +92,21 @@ static uint32_t owner_at(const range_vec *ranges, uint64_t address)
                                                               : NO_OWNER;
 }
 
-struct dwarf_index *dwarf_index_create(Elf *elf, const struct symbol_table *symbols)
+struct dwarf_index *dwarf_index_create(struct binary *holder, const struct symbol_table *symbols)
 {
     struct dwarf_index *index = NEW(struct dwarf_index, 1);
-    index->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-    index->code_starts_at_zero = symbol_table_find(symbols, 0) != NULL;
+    debug_sections_init(&index->sections, holder);
+    index->missing_supplement = debug_sections_missing_supplement(&index->sections);
     index->functions.symbols = symbols;
 
     // Clang writes no .debug_aranges, so the units themselves must be asked.
+    Dwarf *dwarf = index->sections.dwarf;
     Dwarf_CU *handle = NULL;
     struct unit unit = {0};
-    while (index->dwarf && dwarf_get_units(index->dwarf, handle, &handle, NULL, NULL, &unit.die,
-                                           &unit.entries) == 0) {
-        if (!unit.entries.addr || dwarf_tag(&unit.entries) != DW_TAG_compile_unit)
-            unit.entries = unit.die;
+    while (dwarf && dwarf_get_units(dwarf, handle, &handle, NULL, NULL, &unit.die, NULL) == 0)
         if (unit.die.addr &&
             add_ranges(index, &unit.die, (uint32_t)index->units.count, &index->unit_ranges))
             vec_push(&index->units, unit);
-    }
     flatten(&index->unit_ranges);
     return index;
 }
@@ -118,13 +116,14 @@ void dwarf_index_destroy(struct dwarf_index *index)
     if (!index)
         return;
     vec_each (unit, &index->units) {
+        line_table_deinit(&unit->lines);
         vec_deinit(&unit->scopes);
         vec_deinit(&unit->innermost);
     }
     vec_deinit(&index->units);
     vec_deinit(&index->unit_ranges);
     dwarf_functions_deinit(&index->functions);
-    dwarf_end(index->dwarf);
+    debug_sections_deinit(&index->sections);
     free(index);
 }
 
@@ -133,9 +132,14 @@ bool dwarf_index_is_empty(const struct dwarf_index *index)
     return index->units.count == 0;
 }
 
+const char *dwarf_index_missing_file(const struct dwarf_index *index)
+{
+    return index->missing_supplement ? index->missing_supplement : index->missing_split_file;
+}
+
 Dwarf *dwarf_index_handle(const struct dwarf_index *index)
 {
-    return index->dwarf;
+    return index->sections.dwarf;
 }
 
 // Adds the entry if it is a scope. Returns whether scopes may lie beneath it, and in `*scope`
@@ -143,16 +147,19 @@ Dwarf *dwarf_index_handle(const struct dwarf_index *index)
 static bool visit(struct dwarf_index *index, struct unit *unit, Dwarf_Die *die, uint32_t *scope)
 {
     int tag = dwarf_tag(die);
-    if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) {
+    bool is_compiled = tag == DW_TAG_subprogram;
+    if (is_compiled)
+        *scope = NO_OWNER;
+    // What was inlined into a discarded function may be left with low but plausible addresses.
+    if (is_compiled || (tag == DW_TAG_inlined_subroutine && *scope != NO_OWNER)) {
         uint32_t id = (uint32_t)unit->scopes.count;
         size_t first_range = unit->innermost.count;
         if (!add_ranges(index, die, id, &unit->innermost))
             return true; // it may still hold a local class or a lambda
-        bool is_compiled = tag == DW_TAG_subprogram;
         if (is_compiled)
             dwarf_functions_add_instance(&index->functions, die,
                                          unit->innermost.items[first_range].low);
-        vec_push(&unit->scopes, (struct scope){*die, is_compiled ? NO_OWNER : *scope, NULL});
+        vec_push(&unit->scopes, (struct scope){*die, *scope, NULL});
         *scope = id;
         return true;
     }
@@ -161,17 +168,20 @@ static bool visit(struct dwarf_index *index, struct unit *unit, Dwarf_Die *die, 
            tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
 }
 
-static void index_unit(struct dwarf_index *index, struct unit *unit)
+static void index_scopes(struct dwarf_index *index, struct unit *unit, Dwarf_Die *root)
 {
     struct level {
         Dwarf_Die die;
         uint32_t scope;
     } level = {.scope = NO_OWNER};
     AUTO_VEC VEC(struct level) pending = {0};
-    if (dwarf_child(&unit->entries, &level.die) == 0)
+    if (dwarf_child(root, &level.die) == 0)
         vec_push(&pending, level);
-    while (pending.count) {
+    for (const void *reached = root->addr; pending.count;) {
         level = vec_pop(&pending);
+        if (level.die.addr <= reached)
+            continue; // only damage leads backwards
+        reached = level.die.addr;
         struct level sibling = level, child = level;
         if (dwarf_siblingof(&level.die, &sibling.die) == 0)
             vec_push(&pending, sibling);
@@ -180,18 +190,41 @@ static void index_unit(struct dwarf_index *index, struct unit *unit)
             vec_push(&pending, child);
     }
     flatten(&unit->innermost);
+}
+
+// With split DWARF, the unit is a skeleton that has the lines, and its functions are elsewhere.
+static void index_unit(struct dwarf_index *index, struct unit *unit)
+{
     unit->is_indexed = true;
+    Dwarf_Attribute found;
+    Dwarf_Word offset;
+    if (dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &found), &offset) == 0) {
+        struct cursor lines = index->sections.lines;
+        cursor_skip(&lines, offset);
+        line_table_read(&unit->lines, lines, index->functions.symbols);
+    }
+
+    uint8_t type;
+    Dwarf_Die split;
+    if (index->missing_supplement ||
+        dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) != 0)
+        return;
+    if (type != DW_UT_skeleton)
+        index_scopes(index, unit, &unit->die);
+    else if (split.addr)
+        index_scopes(index, unit, &split);
+    else if (dwarf_attr(&unit->die, DW_AT_dwo_name, &found) ||
+             dwarf_attr(&unit->die, DW_AT_GNU_dwo_name, &found))
+        index->missing_split_file = dwarf_formstring(&found);
 }
 
 static struct source_frame line_at(struct dwarf_index *index, struct unit *unit, uint64_t address)
 {
-    Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
-    int line;
-    if (!row || dwarf_lineno(row, &line) != 0)
+    const struct line_row *row = line_table_find(&unit->lines, address);
+    if (!row)
         return (struct source_frame){0};
-    const char *file = dwarf_linesrc(row, NULL, NULL);
-    return (struct source_frame){.file = dwarf_functions_path(&index->functions, &unit->die, file),
-                                 .line = (uint32_t)line};
+    return (struct source_frame){
+        .file = dwarf_functions_path(&index->functions, &unit->die, row->file), .line = row->line};
 }
 
 void dwarf_index_lookup(struct dwarf_index *index, uint64_t address, source_frame_vec *frames)

@@ -4,9 +4,8 @@
 // once, when the first address falls in it, and answers by binary search from then on.
 #pragma once
 
+#include "symbols/binary.h"
 #include "symbols/dwarf_function.h"
-
-#include <libelf.h>
 
 struct source_frame {
     const struct source_function *function; // NULL where only the line is known
@@ -19,11 +18,13 @@ typedef VEC(struct source_frame) source_frame_vec;
 struct dwarf_index;
 
 // A file with no usable DWARF gives an empty index. Both arguments must outlive it.
-struct dwarf_index *dwarf_index_create(Elf *elf, const struct symbol_table *symbols);
+struct dwarf_index *dwarf_index_create(struct binary *holder, const struct symbol_table *symbols);
 // Accepts NULL.
 void dwarf_index_destroy(struct dwarf_index *index);
 
 bool dwarf_index_is_empty(const struct dwarf_index *index);
+// A .dwo or dwz file that the lookups so far have had to do without, or NULL.
+const char *dwarf_index_missing_file(const struct dwarf_index *index);
 // NULL if the file has no DWARF.
 Dwarf *dwarf_index_handle(const struct dwarf_index *index);
 

@@ -26,7 +26,8 @@ static void add_symbol(struct symbol_table *table, const struct binary *binary,
     const char *version = strchr(name, '@');
     if (version)
         name = arena_copy_string(&table->names, name, (size_t)(version - name));
-    uint64_t address = entry->st_value;
+    uint64_t thumb_bit = binary->machine == EM_ARM && is_function;
+    uint64_t address = entry->st_value & ~thumb_bit;
     vec_push(&table->symbols, (struct symbol){
                                   .address = address,
                                   .end = entry->st_size ? address + entry->st_size
@@ -56,16 +57,41 @@ static bool add_section(struct symbol_table *table, const struct binary *binary,
     return data != NULL;
 }
 
-// Maps each slot of the global offset table to the dynamic symbol that it is filled with.
-static void index_relocations(const struct binary *binary, const char *section_name,
-                              struct id_map *symbol_of_slot)
+// What the slots of the global offset table are filled with.
+struct slots {
+    struct id_map target_of_slot; // counts from 1
+    string_vec targets;
+};
+
+static void slots_deinit(struct slots *slots)
 {
-    Elf_Scn *section = binary_section_named(binary, section_name, NULL);
-    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    id_map_deinit(&slots->target_of_slot);
+    vec_deinit(&slots->targets);
+}
+
+// A relocation names a dynamic symbol, or the function that picks an implementation at run time.
+static void add_slots(struct slots *slots, const struct symbol_table *table,
+                      const struct binary *binary, const char *section_name)
+{
+    GElf_Shdr dynamic;
+    Elf_Data *symbols = elf_getdata(binary_section_of_type(binary, SHT_DYNSYM, &dynamic), NULL);
+    Elf_Data *data = elf_getdata(binary_section_named(binary, section_name, NULL), NULL);
     GElf_Rela relocation;
-    for (int i = 0; data && gelf_getrela(data, i, &relocation); i++)
-        if (GELF_R_SYM(relocation.r_info))
-            id_map_set(symbol_of_slot, relocation.r_offset, GELF_R_SYM(relocation.r_info));
+    for (int i = 0; data && gelf_getrela(data, i, &relocation); i++) {
+        const char *target = NULL;
+        int index = (int)GELF_R_SYM(relocation.r_info);
+        GElf_Sym entry;
+        if (index && symbols && gelf_getsym(symbols, index, &entry)) {
+            target = elf_strptr(binary->elf, dynamic.sh_link, entry.st_name);
+        } else if (GELF_R_TYPE(relocation.r_info) == R_X86_64_IRELATIVE) {
+            const struct symbol *picker = symbol_table_find(table, (uint64_t)relocation.r_addend);
+            target = picker ? picker->name : NULL;
+        }
+        if (target) {
+            vec_push(&slots->targets, target);
+            id_map_set(&slots->target_of_slot, relocation.r_offset, (uint32_t)slots->targets.count);
+        }
+    }
 }
 
 // The slot that an x86-64 stub jumps through, or 0.
@@ -85,32 +111,28 @@ static uint64_t slot_of_stub(const struct binary *binary, uint64_t stub, size_t 
 // The linker's stubs have no symbols, so name each after what it calls: `memcpy@plt`.
 static void add_stubs(struct symbol_table *table, const struct binary *binary)
 {
-    GElf_Shdr dynamic, stubs;
-    Elf_Scn *section = binary_section_of_type(binary, SHT_DYNSYM, &dynamic);
-    Elf_Data *symbols = section ? elf_getdata(section, NULL) : NULL;
-    if (binary->machine != EM_X86_64 || !symbols)
-        return;
-    CLEANUP(id_map_deinit) struct id_map symbol_of_slot = {0};
-    index_relocations(binary, ".rela.plt", &symbol_of_slot);
-    index_relocations(binary, ".rela.dyn", &symbol_of_slot);
+    CLEANUP(slots_deinit) struct slots slots = {0};
+    add_slots(&slots, table, binary, ".rela.plt");
+    add_slots(&slots, table, binary, ".rela.dyn");
 
-    static const char *const sections[] = {".plt", ".plt.sec", ".plt.got"};
+    static const char *const sections[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
+    GElf_Shdr stubs;
     for (size_t i = 0; i < COUNT_OF(sections); i++) {
         if (!binary_section_named(binary, sections[i], &stubs))
             continue;
-        size_t size = stubs.sh_entsize == 8 ? 8 : 16;
+        // GNU ld gives no size for the short stubs of a static program, but aligns them.
+        size_t size = (stubs.sh_entsize ? stubs.sh_entsize : stubs.sh_addralign) == 8 ? 8 : 16;
         uint64_t length = MIN(stubs.sh_size, binary_bytes_at(binary, stubs.sh_addr).size);
         for (uint64_t stub = stubs.sh_addr; stub - stubs.sh_addr < length; stub += size) {
-            uint32_t index = id_map_get(&symbol_of_slot, slot_of_stub(binary, stub, size));
-            GElf_Sym entry;
-            const char *target = index && gelf_getsym(symbols, (int)index, &entry)
-                                     ? elf_strptr(binary->elf, dynamic.sh_link, entry.st_name)
-                                     : NULL;
-            AUTO_FREE char *name = target ? string_format("%s@plt", target) : string_copy("[plt]");
+            uint32_t target = id_map_get(&slots.target_of_slot, slot_of_stub(binary, stub, size));
+            AUTO_FREE char *name = target ? string_format("%s@plt", slots.targets.items[target - 1])
+                                          : string_copy("[plt]");
             vec_push(&table->symbols,
-                     (struct symbol){stub, stub + size,
-                                     arena_copy_string(&table->names, name, strlen(name)),
-                                     .is_function = true, .end_is_known = true});
+                     (struct symbol){.address = stub,
+                                     .end = stub + size,
+                                     .name = arena_copy_string(&table->names, name, strlen(name)),
+                                     .is_function = true,
+                                     .end_is_known = true});
         }
     }
 }
@@ -122,7 +144,10 @@ struct symbol_table *elf_symbols_load(struct binary *binary)
                          add_section(table, binary_debug_file(binary), SHT_SYMTAB);
     if (!table->is_complete)
         add_section(table, binary, SHT_DYNSYM);
-    add_stubs(table, binary);
     symbol_table_sort(table);
+    if (binary->machine == EM_X86_64) {
+        add_stubs(table, binary);
+        symbol_table_sort(table);
+    }
     return table;
 }

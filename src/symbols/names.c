@@ -29,8 +29,9 @@ static bool is_clone_suffix(const char *suffix)
 size_t name_length_unfolded(const char *symbol)
 {
     const char *dot = symbol;
+    // Rust's older scheme writes "::" as "..", as in "core..clone..Clone".
     while (*dot && (dot = strchr(dot + 1, '.')))
-        if (is_clone_suffix(dot + 1))
+        if (dot[-1] != '.' && is_clone_suffix(dot + 1))
             return (size_t)(dot - symbol);
     return strlen(symbol);
 }

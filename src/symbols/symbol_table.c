@@ -1,12 +1,14 @@
 #include "symbols/symbol_table.h"
 
+#include "symbols/names.h"
+
 void symbol_table_destroy(struct symbol_table *table)
 {
     if (!table)
         return;
     vec_deinit(&table->symbols);
     arena_deinit(&table->names);
-    hash_index_deinit(&table->globals);
+    hash_index_deinit(&table->by_name);
     free(table);
 }
 
@@ -66,20 +68,56 @@ const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_
     return &table->symbols.items[before - 1];
 }
 
-const struct symbol *symbol_table_find_global(struct symbol_table *table, const char *name,
-                                              size_t length)
+// Yields each symbol with this name, then NULL. `*probes` starts at 0.
+static const struct symbol *next_named(struct symbol_table *table, const char *name, size_t length,
+                                       uint32_t *probes)
 {
-    if (!table->globals.slots) {
+    if (!table->by_name.slots) {
         vec_each (symbol, &table->symbols)
-            if (symbol->binding != BINDING_LOCAL)
-                hash_index_add(&table->globals, hash_bytes(symbol->name, strlen(symbol->name)),
-                               (size_t)(symbol - table->symbols.items));
+            hash_index_add(&table->by_name, hash_bytes(symbol->name, strlen(symbol->name)),
+                           (size_t)(symbol - table->symbols.items));
     }
-    uint32_t hash = hash_bytes(name, length), probes = 0;
-    for (uint32_t row; (row = hash_index_next(&table->globals, hash, &probes)) != HASH_ABSENT;) {
+    uint32_t hash = hash_bytes(name, length);
+    for (uint32_t row; (row = hash_index_next(&table->by_name, hash, probes)) != HASH_ABSENT;) {
         const struct symbol *symbol = &table->symbols.items[row];
         if (strncmp(symbol->name, name, length) == 0 && symbol->name[length] == '\0')
             return symbol;
     }
     return NULL;
+}
+
+const struct symbol *symbol_table_find_global(struct symbol_table *table, const char *name,
+                                              size_t length)
+{
+    const struct symbol *symbol;
+    uint32_t probes = 0;
+    while ((symbol = next_named(table, name, length, &probes)) &&
+           symbol->binding == BINDING_LOCAL) {
+    }
+    return symbol;
+}
+
+// A clone is local to its file even if its source is global or hidden, and so has no file.
+const struct symbol *symbol_table_find_source(struct symbol_table *table,
+                                              const struct symbol *symbol)
+{
+    size_t length = name_length_unfolded(symbol->name);
+    const struct symbol *source = symbol, *other;
+    uint32_t probes = 0;
+    while (symbol->name[length] && (other = next_named(table, symbol->name, length, &probes))) {
+        if (other->file == symbol->file)
+            return other;
+        if (!other->file)
+            source = other;
+    }
+    return source;
+}
+
+bool symbol_table_is_linked(const struct symbol_table *table, uint64_t low, uint64_t high)
+{
+    if (low >= high || low > 0)
+        return low < high;
+    const struct symbol *first = symbol_table_find(table, 0);
+    const struct symbol *last = symbol_table_find(table, high - 1);
+    return first && last && last->end == high;
 }

@@ -20,12 +20,12 @@ struct symbol_table {
     VEC(struct symbol) symbols; // once sorted: by address, with the best of aliases last
     bool is_complete;           // false if the binary was stripped
     struct arena names;         // those that do not lie in the binary
-    struct hash_index globals;  // by name, built on first use
+    struct hash_index by_name;  // built on first use
 };
 
 // Accepts NULL.
 void symbol_table_destroy(struct symbol_table *table);
-// Call it once, after the last symbol is added.
+// Call it after adding symbols, and before looking any up by name.
 void symbol_table_sort(struct symbol_table *table);
 
 // The symbol that covers the address, or NULL.
@@ -33,3 +33,10 @@ const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_
 // Looks only at global and weak symbols. The name need not end in a NUL.
 const struct symbol *symbol_table_find_global(struct symbol_table *table, const char *name,
                                               size_t length);
+// The function that the compiler cloned this one from, if that has a symbol; else `symbol` itself.
+const struct symbol *symbol_table_find_source(struct symbol_table *table,
+                                              const struct symbol *symbol);
+
+// False for a range from the debug information that is empty, or of code that the linker
+// discarded. It moves those to address 0, where some firmware has real code.
+bool symbol_table_is_linked(const struct symbol_table *table, uint64_t low, uint64_t high);

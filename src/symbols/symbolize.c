@@ -41,20 +41,23 @@ static function_id intern_function(struct symbolizer *symbolizer, const char *sy
     return name_function(builder, function);
 }
 
-static function_id function_of_symbol(struct symbolizer *symbolizer, const struct symbol *symbol,
-                                      const char *line_file)
+// For code that has lines at best. Its pieces and the lines inlined into it must all agree on the
+// file, which is part of what tells functions apart.
+static function_id function_of_symbol(struct symbolizer *symbolizer, const struct symbol *symbol)
 {
     struct symbol_table *table = binary_symbols(symbolizer->binary);
     vec_extend_to(&symbolizer->function_of_symbol, table->symbols.count);
     function_id *known = &symbolizer->function_of_symbol.items[symbol - table->symbols.items];
-    if (!*known) {
-        // The clone of a global function is local, but must get the same file as its source: none.
-        size_t length = name_length_unfolded(symbol->name);
-        bool is_of_global =
-            symbol->name[length] && symbol_table_find_global(table, symbol->name, length);
-        const char *file = line_file ? line_file : is_of_global ? NULL : symbol->file;
-        *known = intern_function(symbolizer, symbol->name, file, 0);
-    }
+    if (*known)
+        return *known;
+    const struct symbol *source = symbol_table_find_source(table, symbol);
+    AUTO_VEC source_frame_vec entry = {0};
+    if (!source->file)
+        dwarf_index_lookup(binary_dwarf(symbolizer->binary), source->address, &entry);
+    // A clone's source may be known by a better alias.
+    const struct symbol *best = symbol_table_find(table, source->address);
+    *known = intern_function(symbolizer, best ? best->name : source->name,
+                             entry.count ? vec_last(&entry).file : source->file, 0);
     return *known;
 }
 
@@ -114,7 +117,7 @@ frame_id symbolizer_frame(struct symbolizer *symbolizer, uint64_t address)
         if (source.function && *source.function->symbol)
             frame.function = function_of_source(symbolizer, &source);
         else if (symbol && !outer)
-            frame.function = function_of_symbol(symbolizer, symbol, source.file);
+            frame.function = function_of_symbol(symbolizer, symbol);
         else
             return outer ? outer : unnamed_frame(symbolizer, address);
         outer = builder_frame(builder, frame);
@@ -132,4 +135,11 @@ void symbolizer_name_locations(struct symbolizer *symbolizer)
             profile->locations.items[id].frame = frame;
         }
     }
+    const struct binary *binary = symbolizer->binary;
+    const char *missing = binary->dwarf ? dwarf_index_missing_file(binary->dwarf) : NULL;
+    if (missing)
+        builder_note(symbolizer->builder, "Put that file back where the build left it.",
+                     "%s keeps debug information in %s, which is missing or of another build, so "
+                     "inlined functions count as their callers.",
+                     binary->path, missing);
 }

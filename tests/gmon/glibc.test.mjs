@@ -1,0 +1,100 @@
+// Real runs under glibc's own -pg runtime, compared with GNU gprof.
+// needs: gprof=binutils clang=clang
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+
+import { Workspace, assertNear, assertNote, edge, findRow, row } from '../support/index.mjs';
+import { sumOf } from './files.mjs';
+
+const SECOND = 1e9;
+
+function profile(program, flags, compiler) {
+    const work = new Workspace();
+    const source = `gmon/programs/${program}.c`;
+    const app = work.compile(source, { compiler, flags: ['-g', '-pg', ...flags] });
+    work.run([app]);
+    return { work, app, inputs: ['gmon.out', '--exe', app] };
+}
+
+/** The primary lines of gprof's call graph, and the counts on the lines of their callees. */
+function askGprof(work, app) {
+    const functions = new Map();
+    const edges = [];
+    for (const entry of work.run(['gprof', '-b', '-q', app]).stdout.split(/^-+$/m)) {
+        const primary = entry.match(/^\[\d+\] +\S+ +(\S+) +(\S+) +(?:[\d+]+ +)?(\w+) .*\n([^]*)/m);
+        if (!primary) continue;
+        const [, self, children, name, callees] = primary;
+        functions.set(name, { self: self * SECOND, children: children * SECOND });
+        for (const [, calls, callee] of callees.matchAll(/ (\d+)(?:\/\d+)? +([a-z]\w*) /g)) {
+            edges.push({ caller: name, callee, calls: Number(calls) });
+        }
+    }
+    return { functions, edges };
+}
+
+for (const [compiler, ...flags] of [
+    ['gcc', '-O2', '-fPIE', '-pie'],
+    ['gcc', '-O0', '-fno-pie', '-no-pie'],
+    ['gcc', '-O2', '-fno-pie', '-static', '-mfentry'],
+    ['clang', '-O1'],
+]) {
+    test(`calls and times agree with gprof's: ${compiler} ${flags.join(' ')}`, () => {
+        const { work, app, inputs } = profile('cycles', flags, compiler);
+        const [report, graph] = [work.report(inputs), work.graph(inputs)];
+        const gprof = askGprof(work, app);
+
+        assert.equal(gprof.edges.length, 10);
+        assert.equal(graph.edges.length, 10);
+        for (const { caller, callee, calls } of gprof.edges) {
+            assert.equal(edge(graph, caller, callee).calls, calls, `${caller} -> ${callee}`);
+        }
+        assert.equal(row(report, 'leaf').calls, 13);
+
+        // gprof prints hundredths, and its shares of a bin can add up to a little over one.
+        const within = 0.011 * SECOND + report.total / 100;
+        assert.ok(report.total > 3 * within);
+        for (const name of ['main', 'play', 'descend', 'leaf', 'ping', 'pong']) {
+            const { self, children } = gprof.functions.get(name);
+            assertNear(row(report, name).self, self, within, `${name}'s self time`);
+            assertNear(row(report, name).total, self + children, within, `${name}'s total`);
+        }
+        assert.equal(row(report, 'play').estimated, true);
+        assert.equal(sumOf(report, 'self'), report.total);
+        assert.ok(report.rows.every((each) => each.total <= report.total));
+        assert.doesNotMatch(JSON.stringify(report.notes), /does not seem/);
+    });
+}
+
+for (const flags of [['-mfentry'], ['-mfentry', '-fno-pie', '-no-pie'], []]) {
+    test(`a rounded return address finds its own function: -Os ${flags.join(' ')}`, () => {
+        const { work, inputs } = profile('neighbours', ['-Os', ...flags]);
+        const graph = work.graph(inputs);
+        for (let n = 2; n <= 17; n++) {
+            assert.equal(edge(graph, `caller_${n}`, 'target').calls, n);
+            assert.equal(edge(graph, 'main', `caller_${n}`).calls, n);
+        }
+    });
+}
+
+test('what `gprof -s` summed has the same callers', () => {
+    const { work, app } = profile('neighbours', ['-O0']);
+    work.run(['gprof', '-s', app, 'gmon.out', 'gmon.out']);
+    const graph = work.graph('gmon.sum', '--exe', app);
+    for (let n = 2; n <= 17; n++) assert.equal(edge(graph, `caller_${n}`, 'target').calls, 2 * n);
+    assert.doesNotMatch(JSON.stringify(graph.notes), /does not seem/);
+});
+
+test('another build gets a note, and is passed over if the right one is given too', () => {
+    const { work, app } = profile('neighbours', ['-Os']);
+    const other = work.compile('gmon/programs/cycles.c', { flags: ['-pg'] });
+    assertNote(work.report('gmon.out', '--exe', other), /does not seem to be the program.*--exe/);
+    assert.equal(row(work.report('gmon.out', '--exe', other, '--exe', app), 'target').calls, 152);
+});
+
+test('a stripped program keeps its counts, under offsets', () => {
+    const { work, inputs } = profile('neighbours', ['-Os', '-s']);
+    const report = work.report(inputs);
+    assert.equal(findRow(report, 'target'), undefined);
+    assert.match(report.rows.find((each) => each.calls === 152).name, /^neighbours\+0x/);
+    assertNote(report, /strip/);
+});

@@ -91,6 +91,13 @@ test('another build gets a note, and is passed over if the right one is given to
     assert.equal(row(work.report('gmon.out', '--exe', other, '--exe', app), 'target').calls, 152);
 });
 
+test('a program with threads is told that its counts fall short', () => {
+    const threaded = profile('threaded', ['-pthread']);
+    assertNote(threaded.work.report(threaded.inputs), /can start threads.*dwell record/);
+    const single = profile('neighbours', ['-pthread']);
+    assert.doesNotMatch(JSON.stringify(single.work.report(single.inputs).notes), /threads/);
+});
+
 test('a stripped program keeps its counts, under offsets', () => {
     const { work, inputs } = profile('neighbours', ['-Os', '-s']);
     const report = work.report(inputs);

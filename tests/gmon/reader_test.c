@@ -47,7 +47,8 @@ TEST(each_address_lies_in_the_bin_that_profil_gives_it)
     for (int round = 0; round < 200; round++) {
         uint64_t range = 4 * (8 + rng_below(&rng, round % 2 ? 500 : 500000));
         uint64_t table_size = (range / 2 + 7) / 8 * 8;
-        struct gmon_histogram histogram = {0x400000, 0x400000 + range, (uint32_t)table_size / 2};
+        struct gmon_histogram histogram = {
+            .low = 0x400000, .high = 0x400000 + range, .bin_count = (uint32_t)table_size / 2};
         histogram.scale = gmon_glibc_scale(&histogram, 8);
         assert_int_equal(histogram.scale, (int)((float)table_size / (float)range * 65536));
         for (int i = 0; i < 100; i++) {

@@ -26,16 +26,9 @@ struct sites {
     unsigned count;
 };
 
-// A callee can be known even in a stripped binary, from its unwind tables.
-static uint64_t function_start(const struct gmon_program *program, uint64_t address)
-{
-    const struct symbol *symbol = gmon_symbol_at(program, address);
-    return symbol ? symbol->address : binary_function_start(program->binary, address);
-}
-
 static bool is_sure_call(const struct gmon_program *program, struct call call)
 {
-    return call.kind == CALL_DIRECT && function_start(program, call.target) == call.target;
+    return call.kind == CALL_DIRECT && gmon_function_start(program, call.target) == call.target;
 }
 
 // The last bytes of a direct call, with those that follow, can spell a call through a pointer.
@@ -66,7 +59,7 @@ static struct sites find_calls(const struct gmon_program *program, struct gmon_a
                                unsigned step)
 {
     struct sites sites = {0};
-    uint64_t callee_start = function_start(program, arc.callee);
+    uint64_t callee_start = gmon_function_start(program, arc.callee);
     if (callee_start == arc.callee)
         return sites; // `gprof -s` has moved both ends to the start of their lines
     struct call to_mcount = call_returning_to(program->binary, arc.callee);

@@ -59,6 +59,75 @@ static struct call aarch64_call(const struct binary *binary, uint64_t end)
     return (struct call){CALL_NONE};
 }
 
+static struct call thumb_call(const struct binary *binary, uint64_t end)
+{
+    struct cursor in = code_before(binary, end, 4);
+    uint32_t first = cursor_u16(&in), second = cursor_u16(&in);
+    if (first >> 11 == 0x1e && second >> 14 == 3) { // bl, or blx to a whole word
+        uint32_t sign = first >> 10 & 1;
+        uint32_t offset = sign << 24 | (~(second >> 13 ^ sign) & 1) << 23 |
+                          (~(second >> 11 ^ sign) & 1) << 22 | (first & 0x3ff) << 12 |
+                          (second & 0x7ff) << 1;
+        uint64_t base = second & 0x1000 ? end : end / 4 * 4;
+        return (struct call){CALL_DIRECT, 4, base + sign_extend(offset, 25)};
+    }
+    if ((second & 0xff87) == 0x4780) // blx to a register
+        return (struct call){CALL_INDIRECT, 2, 0};
+    return (struct call){CALL_NONE};
+}
+
+// Nothing here says which of the two instruction sets an address is in, so both are tried.
+static struct call arm_call(const struct binary *binary, uint64_t end)
+{
+    struct call thumb = end % 2 ? (struct call){CALL_NONE} : thumb_call(binary, end);
+    if (thumb.kind == CALL_DIRECT && binary_bytes_at(binary, thumb.target).size)
+        return thumb;
+    struct cursor in = code_before(binary, end, 4);
+    uint32_t word = end % 4 ? 0 : cursor_u32(&in);
+    uint64_t target = end + 4 + 4 * sign_extend(word, 24);
+    if (word >> 25 == 0x7d) // blx, to Thumb code
+        return (struct call){CALL_DIRECT, 4, target + (word >> 23 & 2)};
+    if ((word >> 24 & 0xf) == 0xb && binary_bytes_at(binary, target).size) // bl
+        return (struct call){CALL_DIRECT, 4, target};
+    if ((word & 0x0ffffff0) == 0x012fff30) // blx to a register
+        return (struct call){CALL_INDIRECT, 4, 0};
+    return thumb;
+}
+
+static struct call riscv_call(const struct binary *binary, uint64_t end)
+{
+    if (end % 2)
+        return (struct call){CALL_NONE};
+    struct cursor in = code_before(binary, end, 8);
+    uint32_t before = cursor_u32(&in), word = cursor_u32(&in);
+    if ((word & 0xfff) == 0x0ef) { // jal ra
+        uint32_t offset =
+            (word >> 31) << 20 | (word & 0xff000) | (word >> 20 & 1) << 11 | (word >> 20 & 0x7fe);
+        return (struct call){CALL_DIRECT, 4, end - 4 + sign_extend(offset, 21)};
+    }
+    if ((before & 0xfff) == 0x097 && (word & 0xfffff) == 0x080e7) { // auipc ra, then jalr ra
+        uint64_t offset = sign_extend(before & 0xfffff000, 32) + sign_extend(word >> 20, 12);
+        return (struct call){CALL_DIRECT, 8, end - 8 + offset};
+    }
+    if ((word & 0x7fff) == 0x00e7) // jalr ra
+        return (struct call){CALL_INDIRECT, 4, 0};
+    if ((word >> 16 & 0xf07f) == 0x9002) // c.jalr
+        return (struct call){CALL_INDIRECT, 2, 0};
+    return (struct call){CALL_NONE};
+}
+
+static struct call powerpc_call(const struct binary *binary, uint64_t end)
+{
+    struct cursor in = code_before(binary, end, 4);
+    in.big_endian = binary->big_endian;
+    uint32_t word = end % 4 ? 0 : cursor_u32(&in);
+    if ((word & 0xfc000003) == 0x48000001) // bl
+        return (struct call){CALL_DIRECT, 4, end - 4 + sign_extend(word - 1, 26)};
+    if (word == 0x4e800421 || word == 0x4e800021) // bctrl, blrl
+        return (struct call){CALL_INDIRECT, 4, 0};
+    return (struct call){CALL_NONE};
+}
+
 typedef struct call call_decoder(const struct binary *binary, uint64_t end);
 
 static call_decoder *decoder_for(const struct binary *binary)
@@ -69,6 +138,12 @@ static call_decoder *decoder_for(const struct binary *binary)
         return x86_call;
     case EM_AARCH64:
         return aarch64_call;
+    case EM_ARM:
+        return arm_call;
+    case EM_RISCV: // its 32-bit form has one more kind of call
+        return binary->pointer_size == 8 ? riscv_call : NULL;
+    case EM_PPC:
+        return powerpc_call;
     default:
         return NULL;
     }

@@ -1,7 +1,9 @@
 #include "read/gmon/histogram.h"
 #include "read/gmon/import.h"
 
-#include "symbols/symbol_table.h"
+#include "base/text.h"
+
+#include <inttypes.h>
 
 static void diagnose_file(const struct gmon_import *import)
 {
@@ -28,6 +30,39 @@ static void diagnose_program(const struct gmon_import *import)
                      program->binary->path, import->name, program->misfit);
 }
 
+static bool starts_threads(const char *symbol)
+{
+    return string_equals(symbol, "pthread_create") || string_equals(symbol, "thrd_create") ||
+           string_equals(symbol, "GOMP_parallel") || string_equals(symbol, "__kmpc_fork_call") ||
+           strstr(symbol, "thread15_M_start_thread");
+}
+
+static bool can_start_threads(const struct binary *binary)
+{
+    GElf_Shdr header;
+    Elf_Scn *section = binary_section_of_type(binary, SHT_DYNSYM, &header);
+    if (!section)
+        section = binary_section_of_type(binary, SHT_SYMTAB, &header);
+    Elf_Data *symbols = section ? elf_getdata(section, NULL) : NULL;
+    GElf_Sym entry;
+    for (int i = 0; symbols && gelf_getsym(symbols, i, &entry); i++) {
+        const char *name = elf_strptr(binary->elf, header.sh_link, entry.st_name);
+        if (name && GELF_ST_TYPE(entry.st_info) == STT_FUNC && starts_threads(name))
+            return true;
+    }
+    return false;
+}
+
+static void diagnose_threads(const struct gmon_import *import)
+{
+    const struct binary *binary = import->program.binary;
+    if (binary && import->file->arcs.count && can_start_threads(binary))
+        builder_note(import->builder, "`dwell record` counts them exactly, with no rebuild.",
+                     "%s can start threads, and calls that they make at the same moment are "
+                     "missing from %s.",
+                     binary->path, import->name);
+}
+
 static bool has_full_bin(const struct gmon_histogram *histogram)
 {
     for (size_t bin = 0; bin < gmon_bins_present(histogram); bin++)
@@ -43,6 +78,13 @@ static void diagnose_histogram(const struct gmon_import *import,
         builder_note(import->builder, "The shares hold at any rate.",
                      "%s does not state its sampling rate; times assume %d Hz.", import->name,
                      GMON_USUAL_RATE);
+    uint64_t width = histogram->bin_count ? gmon_bin_start(histogram, 1) - histogram->low : 0;
+    if (width > GMON_WIDEST_FINE_BIN)
+        builder_note(
+            import->builder, "Profile a narrower range of addresses.",
+            "Each counter in %s covers %" PRIu64
+            " bytes of code, so the functions that share one divide its time by their sizes.",
+            import->name, width);
     if (has_full_bin(histogram))
         builder_note(import->builder, "Profile a shorter run, or sample more slowly.",
                      "A counter in %s is full, so the hottest code may have taken longer than "
@@ -67,6 +109,7 @@ void gmon_diagnose(const struct gmon_import *import)
 {
     diagnose_file(import);
     diagnose_program(import);
+    diagnose_threads(import);
     vec_each (histogram, &import->file->histograms)
         diagnose_histogram(import, histogram);
     diagnose_emptiness(import);

@@ -3,6 +3,9 @@
 
 #include "read/gmon/program.h"
 
+// A wider bin says nothing useful about lines, and is shared among functions only.
+enum { GMON_WIDEST_FINE_BIN = 64 };
+
 struct gmon_import {
     const char *name; // of the file, for notes
     const struct gmon_file *file;

@@ -10,6 +10,12 @@ const struct symbol *gmon_symbol_at(const struct gmon_program *program, uint64_t
     return program->binary ? symbol_table_find(binary_symbols(program->binary), address) : NULL;
 }
 
+uint64_t gmon_function_start(const struct gmon_program *program, uint64_t address)
+{
+    const struct symbol *symbol = gmon_symbol_at(program, address);
+    return symbol ? symbol->address : binary_function_start(program->binary, address);
+}
+
 // glibc's histogram ends at `etext`, rounded up to a whole bin. Returns 0 if there is no `etext`.
 static uint64_t expected_high(struct binary *binary)
 {
@@ -40,8 +46,8 @@ static const char *fit_arcs(const struct gmon_program *program, const struct gmo
         uint64_t callee = arc->callee - program->slide;
         if (!binary_bytes_at(program->binary, callee).size)
             continue; // a library built with -pg
-        const struct symbol *symbol = gmon_symbol_at(program, callee);
-        if (symbol && symbol->address != callee &&
+        uint64_t start = gmon_function_start(program, callee);
+        if (start && start != callee &&
             call_returning_to(program->binary, callee).kind == CALL_NONE)
             return "its functions are at other addresses";
     }

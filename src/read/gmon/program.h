@@ -15,3 +15,5 @@ struct gmon_program gmon_find_program(const struct gmon_file *file, const struct
 
 // The symbol that covers one of the linker's addresses, or NULL.
 const struct symbol *gmon_symbol_at(const struct gmon_program *program, uint64_t address);
+// By the symbols, or else by the unwind tables; 0 if neither knows. There must be a binary.
+uint64_t gmon_function_start(const struct gmon_program *program, uint64_t address);

@@ -6,9 +6,6 @@
 #include "symbols/dwarf_index.h"
 #include "symbols/symbol_table.h"
 
-// A wider bin says nothing useful about lines, and is shared among functions only.
-enum { WIDEST_BIN_FOR_LINES = 64 };
-
 // Part of a bin that lies within one line, or one function.
 struct piece {
     uint64_t address, size;
@@ -67,7 +64,7 @@ static void split_by_symbol(struct splitter *splitter, uint64_t start, uint64_t 
         if (low >= high || symbol_table_find(table, low) != symbol)
             continue;
         struct piece piece = {low, high - low, symbol};
-        if (end - start <= WIDEST_BIN_FOR_LINES)
+        if (end - start <= GMON_WIDEST_FINE_BIN)
             split_by_line(splitter, piece);
         else
             vec_push(&splitter->pieces, piece);

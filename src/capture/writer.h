@@ -20,6 +20,7 @@ uint64_t capture_writer_size(const struct capture_writer *writer);
 // Defines a new stack and returns its id in the capture, which is what samples must give. Stacks
 // are not taken from the profile, so that a long recording can forget them.
 stack_id capture_write_stack(struct capture_writer *writer, stack_id parent, location_id location);
+// Takes at most DWELL_MOST_METRICS values.
 void capture_write_sample(struct capture_writer *writer, const struct sample *sample,
                           const struct metric_value *values, size_t value_count);
 void capture_write_arc(struct capture_writer *writer, const struct arc *arc);

@@ -1,0 +1,55 @@
+#include "capture/blocks.h"
+
+#include <errno.h>
+#include <unistd.h>
+#include <zlib.h>
+
+static uint32_t fast_checksum(const uint8_t *bytes, size_t size)
+{
+    return (uint32_t)crc32(0, bytes, (uInt)size);
+}
+
+static void send_bytes(struct open_blocks *blocks, const uint8_t *bytes, size_t size)
+{
+    while (size && !blocks->write_errno) {
+        ssize_t sent = write(blocks->descriptor, bytes, size);
+        if (sent >= 0) {
+            bytes += sent;
+            size -= (size_t)sent;
+            blocks->size += (size_t)sent;
+        } else if (errno != EINTR) {
+            blocks->write_errno = errno;
+        }
+    }
+}
+
+void blocks_send(struct open_blocks *blocks)
+{
+    for (enum dwell_block_kind kind = DWELL_BLOCK_RUN; kind < DWELL_BLOCK_KINDS; kind++) {
+        struct dwell_block *block = &blocks->of_kind[kind];
+        if (block->start && !dwell_block_is_empty(block))
+            send_bytes(blocks, block->start,
+                       dwell_block_seal(block, kind, 0, blocks->sequence++, fast_checksum));
+        dwell_block_open(block, blocks->buffers[kind], DWELL_LARGEST_BLOCK);
+    }
+    blocks->deltas = (struct deltas){.sample.cpu = NO_CPU};
+}
+
+static struct dwell_block *block_with_room(struct open_blocks *blocks, enum dwell_block_kind kind,
+                                           size_t size)
+{
+    if (!dwell_block_has_room(&blocks->of_kind[kind], size))
+        blocks_send(blocks);
+    return &blocks->of_kind[kind];
+}
+
+struct dwell_block *blocks_reserve(struct open_blocks *blocks, enum dwell_block_kind kind,
+                                   size_t count)
+{
+    return block_with_room(blocks, kind, count * DWELL_LARGEST_VARINT);
+}
+
+void blocks_put(struct open_blocks *blocks, enum dwell_block_kind kind, struct dwell_record record)
+{
+    dwell_put_record(block_with_room(blocks, kind, dwell_record_size(&record)), &record);
+}

@@ -1,0 +1,177 @@
+#include "capture/definitions.h"
+
+#include "base/units.h"
+
+void definitions_init(struct definitions *out, struct open_blocks *blocks,
+                      const struct profile *profile)
+{
+    *out = (struct definitions){.blocks = blocks, .profile = profile};
+    for (enum dwell_block_kind kind = DWELL_BLOCK_RUN; kind < DWELL_BLOCK_KINDS; kind++)
+        out->defined[kind] = kind != DWELL_BLOCK_NOTES; // past each dictionary's blank row
+}
+
+void definitions_deinit(struct definitions *out)
+{
+    vec_deinit(&out->file_is_defined);
+}
+
+static const char *text(const struct definitions *out, string_id id)
+{
+    return profile_text(out->profile, id);
+}
+
+void define_run(struct definitions *out, run_id id)
+{
+    const struct run *run = &out->profile->runs.items[id];
+    uint64_t numbers[] = {
+        [DWELL_RUN_ID] = (uint64_t)run->start_unix_ns,
+        [DWELL_RUN_FLAGS] = (run->big_endian ? DWELL_RUN_BIG_ENDIAN : 0) |
+                            (run->has_stacks ? DWELL_RUN_HAS_STACKS : 0) | DWELL_RUN_WILL_END,
+        [DWELL_RUN_POINTER_SIZE] = run->pointer_size,
+        [DWELL_RUN_MACHINE] = run->machine,
+        [DWELL_RUN_CLOCK_HZ] = NS_PER_SECOND,
+        [DWELL_RUN_START_UNIX_NS] = (uint64_t)run->start_unix_ns,
+        [DWELL_RUN_CPUS] = run->cpus,
+        [DWELL_RUN_STACK_BYTES] = run->stack_bytes,
+    };
+    const char *texts[] = {
+        [DWELL_RUN_COMMAND] = text(out, run->command),
+        [DWELL_RUN_HOST] = text(out, run->host),
+        [DWELL_RUN_SAMPLER] = text(out, run->sampler),
+    };
+    blocks_put(out->blocks, DWELL_BLOCK_RUN, (struct dwell_record){NUMBERS(numbers), TEXTS(texts)});
+}
+
+static void define_metric(struct definitions *out, metric_id id)
+{
+    const struct metric *metric = &out->profile->metrics.items[id];
+    uint64_t numbers[] = {[DWELL_METRIC_ID] = id, [DWELL_METRIC_PERIOD] = (uint64_t)metric->period};
+    const char *texts[] = {
+        [DWELL_METRIC_NAME] = text(out, metric->name),
+        [DWELL_METRIC_UNIT] = text(out, metric->unit),
+    };
+    blocks_put(out->blocks, DWELL_BLOCK_METRICS,
+               (struct dwell_record){NUMBERS(numbers), TEXTS(texts)});
+}
+
+void define_process(struct definitions *out, process_id id)
+{
+    const struct process *process = &out->profile->processes.items[id];
+    uint64_t numbers[] = {[DWELL_PROCESS_ID] = id, [DWELL_PROCESS_PID] = process->pid};
+    const char *texts[] = {[DWELL_PROCESS_NAME] = text(out, process->name)};
+    blocks_put(out->blocks, DWELL_BLOCK_PROCESSES,
+               (struct dwell_record){NUMBERS(numbers), TEXTS(texts)});
+}
+
+void define_thread(struct definitions *out, thread_id id)
+{
+    const struct thread *thread = &out->profile->threads.items[id];
+    uint64_t numbers[] = {
+        [DWELL_THREAD_ID] = id,
+        [DWELL_THREAD_PROCESS] = thread->process,
+        [DWELL_THREAD_TID] = thread->tid,
+    };
+    const char *texts[] = {[DWELL_THREAD_NAME] = text(out, thread->name)};
+    blocks_put(out->blocks, DWELL_BLOCK_THREADS,
+               (struct dwell_record){NUMBERS(numbers), TEXTS(texts)});
+}
+
+static void define_module(struct definitions *out, module_id id)
+{
+    const struct module *module = &out->profile->modules.items[id];
+    uint64_t numbers[] = {
+        [DWELL_MODULE_ID] = id,
+        [DWELL_MODULE_FILE_SIZE] = module->file_size,
+        [DWELL_MODULE_MODIFIED_NS] = (uint64_t)module->modified_ns,
+    };
+    const char *texts[] = {
+        [DWELL_MODULE_PATH] = text(out, module->path),
+        [DWELL_MODULE_BUILD_ID] = text(out, module->build_id),
+    };
+    blocks_put(out->blocks, DWELL_BLOCK_MODULES,
+               (struct dwell_record){NUMBERS(numbers), TEXTS(texts)});
+}
+
+// Defines a file name on its first use, and returns its id.
+static string_id use_file(struct definitions *out, string_id path)
+{
+    vec_extend_to(&out->file_is_defined, (size_t)path + 1);
+    if (path && !out->file_is_defined.items[path]) {
+        out->file_is_defined.items[path] = true;
+        uint64_t numbers[] = {[DWELL_FILE_ID] = path};
+        const char *texts[] = {[DWELL_FILE_PATH] = text(out, path)};
+        blocks_put(out->blocks, DWELL_BLOCK_FILES,
+                   (struct dwell_record){NUMBERS(numbers), TEXTS(texts)});
+    }
+    return path;
+}
+
+static void define_function(struct definitions *out, function_id id)
+{
+    const struct function *function = &out->profile->functions.items[id];
+    uint64_t numbers[] = {
+        [DWELL_FUNCTION_ID] = id,
+        [DWELL_FUNCTION_MODULE_NAME] = use_file(out, function->module_name),
+        [DWELL_FUNCTION_FILE] = use_file(out, function->file),
+        [DWELL_FUNCTION_LINE] = function->line,
+        [DWELL_FUNCTION_ROLE] = function->role,
+    };
+    const char *texts[] = {[DWELL_FUNCTION_SYMBOL] = text(out, function->symbol)};
+    blocks_put(out->blocks, DWELL_BLOCK_FUNCTIONS,
+               (struct dwell_record){NUMBERS(numbers), TEXTS(texts)});
+}
+
+static void define_frame(struct definitions *out, frame_id id)
+{
+    const struct frame *frame = &out->profile->frames.items[id];
+    uint64_t numbers[] = {
+        [DWELL_FRAME_ID] = id,
+        [DWELL_FRAME_FUNCTION] = frame->function,
+        [DWELL_FRAME_FILE] = use_file(out, frame->file),
+        [DWELL_FRAME_LINE] = frame->line,
+        [DWELL_FRAME_INLINED_INTO] = frame->inlined_into,
+        [DWELL_FRAME_PIECE] = frame->piece,
+    };
+    blocks_put(out->blocks, DWELL_BLOCK_FRAMES, (struct dwell_record){NUMBERS(numbers)});
+}
+
+static void define_location(struct definitions *out, location_id id)
+{
+    const struct location *location = &out->profile->locations.items[id];
+    struct dwell_block *block = blocks_reserve(out->blocks, DWELL_BLOCK_LOCATIONS, 4);
+    if (dwell_block_is_empty(block))
+        dwell_put_varint(block, id);
+    dwell_put_varint(block, location->module);
+    dwell_put_delta(block, &out->blocks->deltas.address, location->address);
+    dwell_put_varint(block, location->given_frame);
+}
+
+static void define_note(struct definitions *out, uint32_t row)
+{
+    const struct note *note = &out->profile->notes.items[row];
+    const char *texts[] = {
+        [DWELL_NOTE_PROBLEM] = text(out, note->problem),
+        [DWELL_NOTE_CURE] = text(out, note->cure),
+    };
+    blocks_put(out->blocks, DWELL_BLOCK_NOTES, (struct dwell_record){TEXTS(texts)});
+}
+
+static void define_rows(struct definitions *out, enum dwell_block_kind kind, size_t count,
+                        void (*define)(struct definitions *, uint32_t))
+{
+    while (out->defined[kind] < count)
+        define(out, (uint32_t)out->defined[kind]++);
+}
+
+void define_new_rows(struct definitions *out)
+{
+    const struct profile *profile = out->profile;
+    define_rows(out, DWELL_BLOCK_METRICS, profile->metrics.count, define_metric);
+    define_rows(out, DWELL_BLOCK_PROCESSES, profile->processes.count, define_process);
+    define_rows(out, DWELL_BLOCK_THREADS, profile->threads.count, define_thread);
+    define_rows(out, DWELL_BLOCK_MODULES, profile->modules.count, define_module);
+    define_rows(out, DWELL_BLOCK_FUNCTIONS, profile->functions.count, define_function);
+    define_rows(out, DWELL_BLOCK_FRAMES, profile->frames.count, define_frame);
+    define_rows(out, DWELL_BLOCK_LOCATIONS, profile->locations.count, define_location);
+    define_rows(out, DWELL_BLOCK_NOTES, profile->notes.count, define_note);
+}

@@ -24,18 +24,45 @@ static int64_t estimate_kernel_ns(int64_t unseen_ns, int64_t system_ns)
     return system_ns;
 }
 
+// A thread's first sample comes after a whole period, so one that lives for less gets none.
+static void note_missed_time(struct session *session, int64_t missed_ns, int64_t cpu_ns)
+{
+    int64_t period_ns = NS_PER_SECOND / session->options->rate_hz;
+    if (missed_ns > MAX(100 * NS_PER_MS, 10 * period_ns) && missed_ns > cpu_ns / 5)
+        builder_note(&session->builder, "For short lives, record at a higher rate with -F.",
+                     "%s of the CPU time (%s) was not sampled, as happens to threads and "
+                     "processes that live for only a few samples, and to set-user-ID programs.",
+                     format_share((double)missed_ns, (double)cpu_ns).text,
+                     format_duration((double)missed_ns).text);
+}
+
 static void settle_time(struct session *session, const struct rusage *usage)
 {
     int64_t system_ns = to_ns(usage->ru_stime), cpu_ns = to_ns(usage->ru_utime) + system_ns;
     int64_t unseen_ns = cpu_ns - session->sampled_cpu_ns - session->lost_cpu_ns;
+    int64_t kernel_ns =
+        session->options->samples_kernel ? 0 : estimate_kernel_ns(unseen_ns, system_ns);
     capture_write_tally(session->writer, DWELL_TALLY_CPU_NS, cpu_ns);
-    if (!session->options->samples_kernel)
-        capture_write_tally(session->writer, DWELL_TALLY_KERNEL_NS,
-                            estimate_kernel_ns(unseen_ns, system_ns));
+    capture_write_tally(session->writer, DWELL_TALLY_KERNEL_NS, kernel_ns);
+    note_missed_time(session, unseen_ns - kernel_ns, cpu_ns);
 }
 
-void accounts_settle(struct session *session, const struct rusage *usage)
+static void note_survivors(const struct processes *processes)
 {
+    int64_t count = 0;
+    vec_each (image, &processes->images)
+        count += (*image)->end_ns == STILL_RUNNING && procfs_has_other_thread((*image)->pid, 0);
+    if (count)
+        builder_note(&processes->session->builder,
+                     "Have the program wait for its children, or stay in the foreground.",
+                     "Recording ended with the program, while %s of its child processes ran on.",
+                     format_count(count).text);
+}
+
+void accounts_settle(const struct processes *processes, const struct rusage *usage)
+{
+    struct session *session = processes->session;
     settle_time(session, usage);
+    note_survivors(processes);
     uncounted_note_programs(session);
 }

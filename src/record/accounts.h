@@ -2,8 +2,8 @@
 // binaries, and writes down what the samples could not see.
 #pragma once
 
-#include "record/session.h"
+#include "record/processes.h"
 
 #include <sys/resource.h>
 
-void accounts_settle(struct session *session, const struct rusage *usage);
+void accounts_settle(const struct processes *processes, const struct rusage *usage);

@@ -46,7 +46,7 @@ void processes_on_rename(struct processes *processes, struct task task, const ch
                          int64_t time_ns);
 
 void processes_on_map(struct processes *processes, struct image *image,
-                      const struct code_mapping *mapping, int64_t time_ns);
+                      const struct code_mapping *code, int64_t time_ns);
 // Takes the image's mappings from /proc, for when their events may have been missed.
 void processes_rescan(struct processes *processes, struct image *image, int64_t time_ns);
 

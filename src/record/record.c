@@ -153,7 +153,7 @@ static void finish(struct recorder *recorder)
     run->ending = WIFSIGNALED(status) ? DWELL_ENDED_SIGNAL : DWELL_ENDED_EXIT;
     run->status = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
 
-    accounts_settle(session, &recorder->child.usage);
+    accounts_settle(&recorder->processes, &recorder->child.usage);
     catalog_name_locations(&session->catalog, &session->builder);
     capture_write_end(session->writer);
     recorder->write_errno = capture_writer_flush(session->writer);

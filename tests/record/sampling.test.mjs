@@ -107,6 +107,27 @@ test('a run too short to judge gives a note with the cure', () => {
     assertNote(work.report(), /-F/);
 });
 
+test('time in threads too brief to sample gives a note with the cure', () => {
+    const work = new Workspace();
+    const { stderr } = work.record([work.compile('record/programs/brief.c')], {
+        flags: ['-F', '100'],
+    });
+    assert.match(stderr, /CPU time .* was not sampled.* -F/);
+    assertNote(work.report(), /was not sampled/);
+});
+
+test('a child that outlives the program gives a note', () => {
+    const work = new Workspace();
+    // The child ends when the pipe does, which is after the recorder has.
+    const { stderr } = work.run([
+        'sh',
+        '-c',
+        `mkfifo pipe; "$0" record sh -c 'cat pipe &'; : >pipe`,
+        built('bin/dwell'),
+    ]);
+    assert.match(stderr, /1 of its child processes ran on/);
+});
+
 test('recording works with no allowance of locked memory', () => {
     const work = new Workspace();
     const app = work.compile('record/programs/ending.c');

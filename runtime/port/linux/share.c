@@ -68,7 +68,7 @@ static bool send_to_recorder(int descriptor)
     } rights = {.header = {.cmsg_len = CMSG_LEN(sizeof(int)),
                            .cmsg_level = SOL_SOCKET,
                            .cmsg_type = SCM_RIGHTS}};
-    static struct iovec one_byte = {"", 1};
+    static struct iovec one_byte = {(char *)"", 1};
     static const struct msghdr message = {.msg_iov = &one_byte,
                                           .msg_iovlen = 1,
                                           .msg_control = &rights,

@@ -40,6 +40,14 @@ static void add_symbol(struct symbol_table *table, const struct binary *binary,
                               });
 }
 
+// A copy, so that two files of one name differ as pointers. NULL for what the linker made up.
+static const char *source_file(struct symbol_table *table, const char *name)
+{
+    if (!name || !*name || *name == '<' || string_ends_with(name, ".o"))
+        return NULL;
+    return arena_copy_string(&table->names, name, strlen(name));
+}
+
 static bool add_section(struct symbol_table *table, const struct binary *binary, uint32_t type)
 {
     GElf_Shdr header;
@@ -50,7 +58,7 @@ static bool add_section(struct symbol_table *table, const struct binary *binary,
     for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
         const char *name = elf_strptr(binary->elf, header.sh_link, entry.st_name);
         if (GELF_ST_TYPE(entry.st_info) == STT_FILE)
-            file = name && *name && *name != '<' && !string_ends_with(name, ".o") ? name : NULL;
+            file = source_file(table, name);
         else if (name && *name)
             add_symbol(table, binary, &entry, name, file);
     }

@@ -1,6 +1,10 @@
 #include "symbols/symbol_table.h"
 
+#include "base/text.h"
 #include "symbols/names.h"
+
+// With a number, this makes the name of a static function unique in the whole program.
+#define LTO_SUFFIX ".lto_priv."
 
 void symbol_table_destroy(struct symbol_table *table)
 {
@@ -101,7 +105,11 @@ const struct symbol *symbol_table_find_global(struct symbol_table *table, const 
 const struct symbol *symbol_table_find_source(struct symbol_table *table,
                                               const struct symbol *symbol)
 {
+    // "helper.lto_priv.1" is no clone of a global "helper", but is the source of its own ".cold".
+    const char *renamed = strstr(symbol->name, LTO_SUFFIX);
     size_t length = name_length_unfolded(symbol->name);
+    if (renamed == symbol->name + length)
+        length += strlen(LTO_SUFFIX) + strcspn(renamed + strlen(LTO_SUFFIX), ".");
     const struct symbol *source = symbol, *other;
     uint32_t probes = 0;
     while (symbol->name[length] && (other = next_named(table, symbol->name, length, &probes))) {
@@ -111,6 +119,19 @@ const struct symbol *symbol_table_find_source(struct symbol_table *table,
             source = other;
     }
     return source;
+}
+
+unsigned symbol_table_namesake_number(struct symbol_table *table, const struct symbol *symbol)
+{
+    const char *renamed = strstr(symbol->name, LTO_SUFFIX);
+    if (renamed)
+        return (unsigned)strtoul(renamed + strlen(LTO_SUFFIX), NULL, 10);
+    unsigned number = 0;
+    uint32_t probes = 0;
+    const struct symbol *other;
+    while (symbol->file && (other = next_named(table, symbol->name, strlen(symbol->name), &probes)))
+        number += other < symbol && other->file && string_equals(other->file, symbol->file);
+    return number;
 }
 
 bool symbol_table_is_linked(const struct symbol_table *table, uint64_t low, uint64_t high)

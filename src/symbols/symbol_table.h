@@ -36,6 +36,8 @@ const struct symbol *symbol_table_find_global(struct symbol_table *table, const 
 // The function that the compiler cloned this one from, if that has a symbol; else `symbol` itself.
 const struct symbol *symbol_table_find_source(struct symbol_table *table,
                                               const struct symbol *symbol);
+// Counts from 0 the static functions that share a name, and whose files do too or are unknown.
+unsigned symbol_table_namesake_number(struct symbol_table *table, const struct symbol *symbol);
 
 // False for a range from the debug information that is empty, or of code that the linker
 // discarded. It moves those to address 0, where some firmware has real code.

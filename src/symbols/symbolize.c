@@ -41,23 +41,33 @@ static function_id intern_function(struct symbolizer *symbolizer, const char *sy
     return name_function(builder, function);
 }
 
-// For code that has lines at best. Its pieces and the lines inlined into it must all agree on the
-// file, which is part of what tells functions apart.
+// The file is part of what tells functions apart, so all pieces of one must agree on it, whatever
+// was inlined into them, and namesakes must not. The caller frees it.
+static char *file_of_symbol(struct binary *binary, const struct symbol *source)
+{
+    AUTO_VEC source_frame_vec entry = {0};
+    if (!source->file)
+        dwarf_index_lookup(binary_dwarf(binary), source->address, &entry);
+    if (entry.count && vec_last(&entry).file)
+        return string_copy(vec_last(&entry).file);
+    unsigned namesake = symbol_table_namesake_number(binary_symbols(binary), source);
+    if (namesake)
+        return string_format("%s (%u)", source->file ? source->file : "[unknown]", namesake + 1);
+    return string_copy(source->file ? source->file : "");
+}
+
+// For code that has lines at best.
 static function_id function_of_symbol(struct symbolizer *symbolizer, const struct symbol *symbol)
 {
     struct symbol_table *table = binary_symbols(symbolizer->binary);
     vec_extend_to(&symbolizer->function_of_symbol, table->symbols.count);
     function_id *known = &symbolizer->function_of_symbol.items[symbol - table->symbols.items];
-    if (*known)
-        return *known;
-    const struct symbol *source = symbol_table_find_source(table, symbol);
-    AUTO_VEC source_frame_vec entry = {0};
-    if (!source->file)
-        dwarf_index_lookup(binary_dwarf(symbolizer->binary), source->address, &entry);
-    // A clone's source may be known by a better alias.
-    const struct symbol *best = symbol_table_find(table, source->address);
-    *known = intern_function(symbolizer, best ? best->name : source->name,
-                             entry.count ? vec_last(&entry).file : source->file, 0);
+    if (!*known) {
+        const struct symbol *source = symbol_table_find_source(table, symbol);
+        const struct symbol *best_alias = symbol_table_find(table, source->address);
+        AUTO_FREE char *file = file_of_symbol(symbolizer->binary, source);
+        *known = intern_function(symbolizer, (best_alias ? best_alias : source)->name, file, 0);
+    }
     return *known;
 }
 

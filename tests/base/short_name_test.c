@@ -1,10 +1,7 @@
 #include "base/short_name.h"
 
 #include "base/text.h"
-
-#include <setjmp.h>
-
-#include <cmocka.h>
+#include "support/unit.h"
 
 static void check(char *(*shorten)(const char *), const char *name, const char *expected)
 {
@@ -12,9 +9,8 @@ static void check(char *(*shorten)(const char *), const char *name, const char *
     assert_string_equal(actual, expected);
 }
 
-static void names_lose_all_but_their_path(void **state)
+TEST(names_lose_all_but_their_path)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"std::vector<int, std::allocator<int> >::push_back(int const&)", "std::vector::push_back"},
         {"unsigned long const* ns::f<int>(int) const &&", "ns::f"},
@@ -60,9 +56,8 @@ static void names_lose_all_but_their_path(void **state)
         check(short_name, cases[i][0], cases[i][1]);
 }
 
-static void other_names_stay_as_they_are(void **state)
+TEST(other_names_stay_as_they_are)
 {
-    (void)state;
     static const char *const names[] = {
         "",     "main", "[cut off]", "my app+0x1a2b", "(below main)",    "main.(*T).Run",
         "a<b(", ")>}]", "<module>",  "operator",      "run (app.py:12)", "[abi:x]"};
@@ -72,9 +67,8 @@ static void other_names_stay_as_they_are(void **state)
     }
 }
 
-static void either_list_can_be_kept(void **state)
+TEST(either_list_can_be_kept)
 {
-    (void)state;
     const char *name = "void ns::Box<int>::put[abi:v1]<char>(List<char>&, void (*)(int)) const";
     check(name_without_parameters, name, "ns::Box<int>::put<char>");
     check(name_without_templates, name, "ns::Box::put(List&, void (*)(int)) const");
@@ -84,9 +78,8 @@ static void either_list_can_be_kept(void **state)
           "f(int) const::{lambda(A)#1}::operator()(A) const");
 }
 
-static void scopes_are_classes_or_namespaces(void **state)
+TEST(scopes_are_classes_or_namespaces)
 {
-    (void)state;
     check(enclosing_scope, "void ns::Box<a::B>::put<c::D>(e::F) const", "ns::Box");
     check(enclosing_scope, "std::string describe<int>(std::string)", "");
     check(enclosing_scope, "Box::operator std::string() const", "Box");
@@ -95,18 +88,17 @@ static void scopes_are_classes_or_namespaces(void **state)
     check(enclosing_scope, "<a::B<T> as c::D>::f", "<a::B as c::D>");
 }
 
-static void junk_never_grows(void **state)
+TEST(junk_never_grows)
 {
-    (void)state;
     static const char *const pieces[] = {"<",  ">", "(", ")",        "[abi:", "]",      "{", "}",
                                          "::", " ", "*", "operator", "f",     " const", "->"};
     char *(*const forms[])(const char *) = {short_name, name_without_parameters,
                                             name_without_templates, enclosing_scope};
-    unsigned seed = 1;
+    struct rng rng = {.state = 1};
     for (int round = 0; round < 20000; round++) {
         AUTO_VEC text_buffer junk = {0};
         for (int i = 0; i < round % 16; i++)
-            text_append(&junk, pieces[(size_t)rand_r(&seed) % COUNT_OF(pieces)]);
+            text_append(&junk, pieces[rng_below(&rng, COUNT_OF(pieces))]);
         for (size_t i = 0; i < COUNT_OF(forms); i++) {
             AUTO_FREE char *result = forms[i](text_string(&junk));
             assert_true(strlen(result) <= junk.count);
@@ -115,9 +107,8 @@ static void junk_never_grows(void **state)
 }
 
 // Rescanning or recursing at each bracket would not finish.
-static void depth_is_no_obstacle(void **state)
+TEST(depth_is_no_obstacle)
 {
-    (void)state;
     AUTO_VEC text_buffer name = {0};
     text_append_repeated(&name, "a<", 500000);
     check(short_name, text_string(&name), text_string(&name));

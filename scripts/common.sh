@@ -33,11 +33,20 @@ install_packages() {
         apt-get install -y -qq --no-install-recommends "$@" >/dev/null
 }
 
+# Packages go by Debian's names, which Ubuntu shares except for perf's.
+local_package() {
+    if [[ $1 == linux-perf ]] && grep -qs '^ID.*ubuntu' /etc/os-release; then
+        echo "linux-tools-$(uname -r)"
+    else
+        echo "$1"
+    fi
+}
+
 # need REQUIREMENT=PACKAGE...
 need() {
     local pair missing=()
     for pair in "$@"; do
-        is_present "${pair%=*}" || missing+=("${pair##*=}")
+        is_present "${pair%=*}" || missing+=("$(local_package "${pair##*=}")")
     done
     [[ ${#missing[@]} -eq 0 ]] || install_packages "${missing[@]}"
 }

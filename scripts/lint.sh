@@ -89,8 +89,8 @@ check() {
 check clang_format "${c_files[@]}"
 check layers "${c_files[@]}"
 check shell_check "${shell_files[@]}"
-check eslint "${js_files[@]}"
 check prettier "${js_files[@]}"
+check eslint "${js_files[@]}"
 check warnings "${c_sources[@]}"
 check clang_tidy "${c_sources[@]}"
 

@@ -15,7 +15,7 @@ cat >&2 <<'TEXT'
 
 To look further:
   export PATH="$PWD/build/release/bin:$PATH"; cd build/demo/duktape
-  dwell graph --function duk_heap_mem_alloc    who calls it, and what it calls
-  dwell tree                                   where the time goes, from main down
-  dwell report --by line                       the hottest lines
+  dwell graph --function duk_hobject_realloc_props    who calls it, and what it calls
+  dwell tree                                          where the time goes, from main down
+  dwell report --by line                              the hottest lines
 TEXT

@@ -3,7 +3,7 @@
 // strings, regular expressions, objects, sorting, calls and garbage collection.
 var REQUESTS = 6000;
 var PAGES = 120;
-var DAYS = 8;
+var DAYS = 6;
 
 var seed = 1;
 function random(limit) {

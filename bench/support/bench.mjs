@@ -1,0 +1,59 @@
+// The tests' workspace, with a stopwatch. Commands run as a plain user here too.
+import path from 'node:path';
+
+import { Workspace, built, projectRoot } from '../../tests/support/index.mjs';
+
+const TIMEOUT_MS = 30 * 60_000;
+
+export const inProject = (file) => path.resolve(projectRoot, file);
+export const dwell = (...args) => [built('bin/dwell'), ...args];
+
+function median(values) {
+    const sorted = [...values].sort((a, b) => a - b);
+    return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+function medians(results) {
+    const keys = Object.keys(results[0]).filter((key) => typeof results[0][key] === 'number');
+    return Object.fromEntries(keys.map((key) => [key, median(results.map((each) => each[key]))]));
+}
+
+export class Bench extends Workspace {
+    #rounds;
+    #stopwatch = this.compile(inProject('bench/programs/stopwatch.c'));
+
+    /** `rounds`, if given, overrides each benchmark's own number. */
+    constructor(rounds) {
+        super();
+        this.#rounds = rounds;
+    }
+
+    run(command, options) {
+        return super.run(command, { timeout: TIMEOUT_MS, ...options });
+    }
+
+    /** Runs the command: `{wallNs, cpuNs, peakBytes, endedAtNs, stdout}`, children included. */
+    measure(command, options) {
+        const { stdout } = this.run([this.#stopwatch, 'outer.json', ...command], options);
+        return { ...JSON.parse(this.read('outer.json')), stdout };
+    }
+
+    /** Runs `command` under `recorder`, and measures both: `{whole, program}`. */
+    measureUnder(recorder, command, options) {
+        const inner = [this.#stopwatch, 'inner.json', ...command];
+        const whole = this.measure([...recorder, ...inner], options);
+        return { whole, program: JSON.parse(this.read('inner.json')) };
+    }
+
+    /**
+     * Calls each contender in turn, round after round, so that a drifting machine treats them
+     * alike. Each returns an object of numbers; the result has their medians, by contender.
+     */
+    compare(rounds, contenders) {
+        const entries = Object.entries(contenders).map(([name, once]) => ({ name, once, all: [] }));
+        for (let round = 0; round < (this.#rounds || rounds); round++) {
+            for (const { once, all } of entries) all.push(once());
+        }
+        return Object.fromEntries(entries.map(({ name, all }) => [name, medians(all)]));
+    }
+}

@@ -1,6 +1,6 @@
 // The time that sampling takes from the program, against perf at the same rate and copy size.
 // needs: perf=linux-perf
-import { dwell, inProject } from './support/bench.mjs';
+import { dwell, inProject, perfRecord } from './support/bench.mjs';
 
 export default function* (bench) {
     const program = bench.compile(inProject('bench/programs/interruptions.c'));
@@ -12,7 +12,7 @@ export default function* (bench) {
     ]) {
         const { alone, perf, ours } = bench.compare(9, {
             alone: () => watch(),
-            perf: () => watch('perf', 'record', '-F', hertz, `--call-graph=dwarf,${bytes}`, '--'),
+            perf: () => watch(...perfRecord('-F', hertz, `--call-graph=dwarf,${bytes}`, '--')),
             ours: () => watch(...dwell('record', '-F', hertz, '--stack-size', bytes, '--')),
         });
         yield {

@@ -8,6 +8,9 @@ const TIMEOUT_MS = 30 * 60_000;
 export const inProject = (file) => path.resolve(projectRoot, file);
 export const dwell = (...args) => [built('bin/dwell'), ...args];
 
+/** `perf record` on the event that dwell samples, which is also all that a plain user may. */
+export const perfRecord = (...args) => ['perf', 'record', '-e', 'task-clock:u', ...args];
+
 function median(values) {
     const sorted = [...values].sort((a, b) => a - b);
     return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;

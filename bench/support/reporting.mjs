@@ -1,9 +1,7 @@
 // From a program's exit to its printed report, for dwell and for perf.
 import assert from 'node:assert/strict';
 
-import { dwell } from './bench.mjs';
-
-const PERF_RECORD = ['perf', 'record', '-F', '1000', '--call-graph', 'dwarf', '--'];
+import { dwell, perfRecord } from './bench.mjs';
 
 // dwell names its addresses before the recorder exits, so that time counts too.
 function withDwell(bench, command, expected) {
@@ -17,7 +15,7 @@ function withDwell(bench, command, expected) {
 }
 
 function withPerf(bench, command, expected) {
-    bench.run([...PERF_RECORD, ...command]);
+    bench.run(perfRecord('-F', '1000', '--call-graph=dwarf', '--', ...command));
     const report = bench.measure(['perf', 'report', '--stdio', '--inline']);
     assert.match(report.stdout, expected);
     return { waitNs: report.wallNs, peakBytes: report.peakBytes };

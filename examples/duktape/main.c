@@ -1,4 +1,5 @@
 // The smallest useful host for Duktape: runs a JavaScript file, and gives it print().
+// needs: <duktape.h>=duktape-dev
 #include <duktape.h>
 
 #include <stdio.h>

@@ -10,7 +10,7 @@ else
     # The programs that tests and benchmarks record crash, leak and waste time on purpose.
     language=(-std=gnu11 -D_GNU_SOURCE)
     [[ $file == *.c ]] || language=(-std=gnu++17)
-    options=('--checks=-clang-analyzer-*,-misc-no-recursion,-readability-*,-performance-*'
+    options=('--checks=-clang-analyzer-*,-*-exception-escape,-misc-no-recursion,-readability-*,-performance-*'
         -- "${language[@]}" "${includes[@]}" -mavx2)
     [[ $(uname -m) == x86_64 ]] || unset 'options[-1]'
 fi

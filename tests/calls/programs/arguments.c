@@ -1,0 +1,80 @@
+// Passes arguments of every kind through the hook, and exits with 1 if a bit of them or errno
+// changes. The first call is the process's first hook, and there are enough sites for the tables
+// to grow. Each is then called again, and all of it once more on a new thread.
+#include "hooks.h"
+
+#include <errno.h>
+#include <immintrin.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#ifdef __AVX__
+typedef __m256 vector;
+#else
+typedef __m128 vector;
+#endif
+
+// More of each than there are registers for.
+static struct {
+    vector vectors[9];
+    double doubles[9];
+    long longs[9];
+} sent;
+
+#define NINE(apply, argument)                                                           \
+    apply(argument, 0), apply(argument, 1), apply(argument, 2), apply(argument, 3),     \
+        apply(argument, 4), apply(argument, 5), apply(argument, 6), apply(argument, 7), \
+        apply(argument, 8)
+#define NAME(prefix, i) prefix##i
+#define ELEMENT(array, i) array[i]
+
+NOT_COUNTED static void check(const void *received, const void *expected, size_t size)
+{
+    if (errno != EDOM || memcmp(received, expected, size) != 0)
+        exit(1);
+}
+
+NOINLINE void take_vectors(NINE(NAME, vector v))
+{
+    check((vector[]){NINE(NAME, v)}, sent.vectors, sizeof sent.vectors);
+}
+
+NOINLINE void take_scalars(NINE(NAME, double d), NINE(NAME, long l))
+{
+    check((double[]){NINE(NAME, d)}, sent.doubles, sizeof sent.doubles);
+    check((long[]){NINE(NAME, l)}, sent.longs, sizeof sent.longs);
+}
+
+NOINLINE void take_variadic(int count, ...)
+{
+    double doubles[9];
+    va_list list;
+    va_start(list, count);
+    for (int i = 0; i < count; i++)
+        doubles[i] = va_arg(list, double);
+    va_end(list);
+    check(doubles, sent.doubles, sizeof doubles);
+}
+
+NOT_COUNTED static void *call_from_many_sites(void *unused)
+{
+    errno = EDOM;
+    for (int pass = 0; pass < 2; pass++) {
+        TIMES_256(take_vectors(NINE(ELEMENT, sent.vectors));)
+        TIMES_256(take_scalars(NINE(ELEMENT, sent.doubles), NINE(ELEMENT, sent.longs));)
+        TIMES_256(take_variadic(9, NINE(ELEMENT, sent.doubles));)
+    }
+    return unused;
+}
+
+NOT_COUNTED int main(void)
+{
+    for (size_t i = 0; i < sizeof sent; i++)
+        ((unsigned char *)&sent)[i] = (unsigned char)rand();
+    call_from_many_sites(NULL);
+    pthread_t thread;
+    pthread_create(&thread, NULL, call_from_many_sites, NULL);
+    return pthread_join(thread, NULL);
+}

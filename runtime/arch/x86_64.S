@@ -13,25 +13,27 @@
 #define SAVED_RCX -16(%rsp)
 #define SAVED_RDX -24(%rsp)
 #define SAVED_RSI -32(%rsp)
+#define SAVED_RDI -40(%rsp)
 #define CALLEE (%rsp)
 
-// Leaves the first slot's number in %rax and the thread's index in \index.
-.macro hash site, index
-    mov     CALLEE, %rax
-    add     %rax, %rax
-    add     \site, %rax
-    imul    multiplier(%rip), %rax
+.macro load_index index
     mov     dwell_thread_arcs@gottpoff(%rip), \index
     mov     %fs:(\index), \index
-    shr     $32, %rax
 .endm
 
-// Counts the call if the slot that %rax picks holds its arc. Overwrites %rcx and \scratch.
-.macro probe site, index, scratch, if_empty, if_other
-    and     DWELL_INDEX_MASK_AT(\index), %rax
-    mov     DWELL_INDEX_SLOTS_AT(\index, %rax, 8), %rcx
-    test    %rcx, %rcx
-    jz      \if_empty
+.macro first_slot site
+    imul    $DWELL_ARC_HASH, CALLEE, %eax
+    add     \site, %eax
+.endm
+
+// Turns the index in %rcx into the arc of slot %eax.
+.macro follow_slot
+    and     DWELL_INDEX_MASK_AT(%rcx), %eax
+    add     DWELL_INDEX_SLOTS_AT(%rcx, %rax, 8), %rcx
+.endm
+
+// Counts the call if the arc in %rcx is its own.
+.macro count site, scratch, if_other
     mov     \site, \scratch
     cmp     \scratch, DWELL_ARC_SITE_AT(%rcx)
     jne     \if_other
@@ -41,11 +43,12 @@
     incq    DWELL_ARC_CALLS_AT(%rcx) // one instruction, so no signal can split it
 .endm
 
-.macro restore_four
+.macro restore_all
     mov     SAVED_RAX, %rax
     mov     SAVED_RCX, %rcx
     mov     SAVED_RDX, %rdx
     mov     SAVED_RSI, %rsi
+    mov     SAVED_RDI, %rdi
 .endm
 
 .macro hook name, site
@@ -61,8 +64,10 @@
     jne     .L\name\()_not_counting
     mov     %rax, SAVED_RAX
     mov     %rcx, SAVED_RCX
-    hash    \site, %rcx
-    probe   \site, %rcx, %rax, .L\name\()_search, .L\name\()_search
+    load_index %rcx
+    first_slot \site
+    follow_slot
+    count   \site, %rax, .L\name\()_search
     mov     SAVED_RAX, %rax
     mov     SAVED_RCX, %rcx
 .L\name\()_return:
@@ -71,15 +76,24 @@
 .L\name\()_search:
     mov     %rdx, SAVED_RDX
     mov     %rsi, SAVED_RSI
-    hash    \site, %rdx
+    mov     %rdi, SAVED_RDI
+    load_index %rdx
+    first_slot \site
+    imul    $DWELL_ARC_HASH, %eax, %edi
+    bswap   %edi
+    or      $1, %edi
 .L\name\()_next_slot:
-    inc     %rax
-    probe   \site, %rdx, %rsi, .L\name\()_missing, .L\name\()_next_slot
-    restore_four
+    add     %edi, %eax
+    mov     %rdx, %rcx
+    follow_slot
+    cmp     %rdx, %rcx
+    je      .L\name\()_missing
+    count   \site, %rsi, .L\name\()_next_slot
+    restore_all
     ret
 
 .L\name\()_missing:
-    restore_four
+    restore_all
     jmp     .L\name\()_in_c
 .L\name\()_not_counting:
     ja      .L\name\()_return
@@ -127,11 +141,6 @@ count_in_c:
     ret
     .cfi_endproc
     .size   count_in_c, . - count_in_c
-
-    .section .rodata
-    .p2align 3
-multiplier:
-    .quad   DWELL_ARC_HASH
 
     .section .note.GNU-stack, "", @progbits
 #ifdef __CET__

@@ -6,7 +6,7 @@
 
 static union {
     struct dwell_arc_index index;
-    char with_one_slot[sizeof(struct dwell_arc_index) + sizeof(struct dwell_arc *)];
+    char with_one_slot[sizeof(struct dwell_arc_index) + sizeof(uintptr_t)];
 } empty;
 
 _Atomic uint8_t dwell_hook_state;
@@ -75,7 +75,7 @@ static struct dwell_arc *append_arc(struct dwell_arc_index *index, uint64_t site
     arc->calls = 0;
     arc->created_ns = dwell_now_ns();
     chunk->arc_count++;
-    index->count++;
+    dwell_arc_index_add(index, arc);
     return arc;
 }
 
@@ -84,10 +84,10 @@ static bool count(uintptr_t site, uintptr_t callee)
     if (dwell_arc_index_is_full(dwell_thread_arcs) && !replace_index())
         return false;
     // A signal handler may have added this very arc since the hook looked.
-    struct dwell_arc **slot = dwell_arc_index_slot(dwell_thread_arcs, site, callee);
-    if (!*slot && !(*slot = append_arc(dwell_thread_arcs, site, callee)))
+    struct dwell_arc *arc = dwell_arc_index_find(dwell_thread_arcs, site, callee);
+    if (!arc && !(arc = append_arc(dwell_thread_arcs, site, callee)))
         return false;
-    (*slot)->calls++;
+    arc->calls++;
     return true;
 }
 

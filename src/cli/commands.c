@@ -3,11 +3,11 @@
 #include "base/path.h"
 #include "base/text.h"
 
-extern const struct command record_command;
+extern const struct command record_command, report_command, graph_command, tree_command,
+    info_command;
 
 const struct command *const commands[] = {
-    &record_command,
-    NULL,
+    &record_command, &report_command, &graph_command, &tree_command, &info_command, NULL,
 };
 
 struct error *command_find(const char *name, const struct command **command)

@@ -66,3 +66,11 @@ const char *profile_placeholder_name(enum dwell_role role)
     };
     return names[role];
 }
+
+int64_t metric_total(const struct metric *metric)
+{
+    int64_t total = 0;
+    vec_each (value, &metric->sample_values)
+        total = add_saturating(total, *value);
+    return total;
+}

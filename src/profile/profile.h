@@ -200,6 +200,7 @@ const struct frame *profile_outer_frame(const struct profile *profile, location_
 
 // Returns 0 if there is no such metric.
 metric_id profile_find_metric(const struct profile *profile, const char *name);
+int64_t metric_total(const struct metric *metric);
 // Summed over the runs.
 int64_t profile_tally(const struct profile *profile, enum dwell_tally tally);
 // Such as "[lost]". NULL for the roles that are code.

@@ -1,0 +1,206 @@
+#include "analysis/audit.h"
+
+#include "base/units.h"
+
+#include <math.h>
+
+enum { ENOUGH_SAMPLES = 100, LARGEST_STACK_COPY = 60000 };
+
+// Shares of the cost under which a flaw is not worth a note.
+static const double least_broken_share = 0.005, least_unnamed_share = 0.02,
+                    least_kernel_share = 0.1;
+
+double sampling_error(double share, int64_t samples)
+{
+    return samples ? 1.96 * sqrt(share * (1 - share) / (double)samples) : 1;
+}
+
+struct extent audit_extent(const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    AUTO_FREE bool *has_thread = NEW(bool, profile->threads.count);
+    AUTO_FREE bool *has_process = NEW(bool, profile->processes.count);
+    struct extent extent = {0};
+    if (!selection->is_filtered && !selection->counts_samples &&
+        string_equals(selection_metric_name(selection), "cpu"))
+        extent.kernel_ns = profile_tally(profile, DWELL_TALLY_KERNEL_NS);
+    for (size_t id = 0; id < profile->samples.count; id++) {
+        const struct sample *sample = &profile->samples.items[id];
+        int64_t cost = selection_cost(selection, id);
+        if (!cost)
+            continue;
+        process_id process = profile->threads.items[sample->thread].process;
+        extent.cost = add_saturating(extent.cost, cost);
+        if (selection_metric(selection)->period)
+            extent.samples = add_saturating(extent.samples, sample->count);
+        extent.threads += !has_thread[sample->thread];
+        extent.processes += !has_process[process];
+        has_thread[sample->thread] = has_process[process] = true;
+    }
+    return extent;
+}
+
+// Where the selected cost lies, for each flaw.
+struct findings {
+    double whole;
+    double by_root_role[DWELL_ROLES], by_leaf_role[DWELL_ROLES];
+    double *unnamed, *without_lines; // by module
+};
+
+static enum dwell_role role_at(const struct profile *profile, location_id location)
+{
+    return profile->functions.items[profile_inner_frame(profile, location)->function].role;
+}
+
+static void find_flaws(const struct selection *selection, struct findings *findings)
+{
+    const struct profile *profile = selection->profile;
+    const struct stack *stacks = profile->stacks.items;
+    AUTO_FREE uint8_t *root_role = NEW(uint8_t, profile->stacks.count);
+    for (stack_id id = 1; id < profile->stacks.count; id++)
+        root_role[id] = stacks[id].parent ? root_role[stacks[id].parent]
+                                          : (uint8_t)role_at(profile, stacks[id].location);
+
+    for (size_t id = 0; id < profile->samples.count; id++) {
+        double cost = fabs((double)selection_cost(selection, id));
+        stack_id stack = profile->samples.items[id].stack;
+        location_id leaf = stacks[stack].location;
+        enum dwell_role role = role_at(profile, leaf);
+        module_id module = profile->locations.items[leaf].module;
+        findings->whole += cost;
+        findings->by_root_role[root_role[stack]] += cost;
+        findings->by_leaf_role[role] += cost;
+        if (role == DWELL_ROLE_UNNAMED)
+            findings->unnamed[module] += cost;
+        else if (role == DWELL_ROLE_CODE && !profile_inner_frame(profile, leaf)->line)
+            findings->without_lines[module] += cost;
+    }
+}
+
+static bool is_notable(const struct findings *findings, double cost, double least_share)
+{
+    return cost > 0 && cost >= least_share * findings->whole;
+}
+
+static void note_broken_stacks(const struct profile *profile, const struct findings *findings,
+                               note_list *notes)
+{
+    bool copies_little = false;
+    vec_each (run, &profile->runs)
+        copies_little |= run->stack_bytes && run->stack_bytes < LARGEST_STACK_COPY;
+
+    double cut_off = findings->by_root_role[DWELL_ROLE_CUT_OFF];
+    if (is_notable(findings, cut_off, least_broken_share))
+        notes_add(notes,
+                  copies_little ? "Record with --stack-size 64K."
+                                : "That is the most that perf events copy; keep large arrays off "
+                                  "the stack, or read these callers under [cut off].",
+                  "%s of the stacks were cut off, being deeper than what a sample copies, so "
+                  "their outer callers' totals are too low.",
+                  format_share(cut_off, findings->whole).text);
+
+    double no_rules = findings->by_root_role[DWELL_ROLE_NO_RULES];
+    if (is_notable(findings, no_rules, least_broken_share))
+        notes_add(notes, "Build that code with -fasynchronous-unwind-tables.",
+                  "%s of the stacks end early, under [caller unknown], in code that has no unwind "
+                  "tables.",
+                  format_share(no_rules, findings->whole).text);
+}
+
+static void note_missing_names(const struct profile *profile, const struct findings *findings,
+                               key_set keys, note_list *notes)
+{
+    for (module_id id = 1; id < profile->modules.count; id++) {
+        const char *name = profile_text(profile, profile->modules.items[id].name);
+        if (name[0] == '[') // the kernel's own code, such as the vDSO, which nobody can rebuild
+            continue;
+        if (is_notable(findings, findings->unnamed[id], least_unnamed_share))
+            notes_add(notes,
+                      "If it is stripped, build it with -g and keep its symbols, or install its "
+                      "debug package.",
+                      "%s of the cost is in code of %s that has no symbols.",
+                      format_share(findings->unnamed[id], findings->whole).text, name);
+        if (keys & (KEY_BIT(KEY_FILE) | KEY_BIT(KEY_LINE)) &&
+            is_notable(findings, findings->without_lines[id], least_unnamed_share))
+            notes_add(notes, "Build it with -g, or install its debug package.",
+                      "%s of the cost is in code of %s that has no line numbers.",
+                      format_share(findings->without_lines[id], findings->whole).text, name);
+    }
+    double unknown = findings->by_leaf_role[DWELL_ROLE_UNKNOWN_CODE];
+    if (is_notable(findings, unknown, least_unnamed_share))
+        notes_add(notes, "", "%s of the cost is at addresses in no binary, such as generated code.",
+                  format_share(unknown, findings->whole).text);
+}
+
+static void note_flaws(const struct selection *selection, key_set keys, note_list *notes)
+{
+    const struct profile *profile = selection->profile;
+    AUTO_FREE double *unnamed = NEW(double, profile->modules.count);
+    AUTO_FREE double *without_lines = NEW(double, profile->modules.count);
+    struct findings findings = {.unnamed = unnamed, .without_lines = without_lines};
+    find_flaws(selection, &findings);
+    note_broken_stacks(profile, &findings, notes);
+    note_missing_names(profile, &findings, keys, notes);
+}
+
+static void note_losses(const struct profile *profile, note_list *notes)
+{
+    static const struct {
+        enum dwell_tally tally;
+        const char *noun, *cure;
+    } losses[] = {
+        {DWELL_TALLY_LOST_SAMPLES, "sample", "Record with a lower -F or a smaller --stack-size."},
+        {DWELL_TALLY_LOST_CALLS, "call", "Give the program more memory."},
+        {DWELL_TALLY_LOST_EVENTS, "event", "Give the runtime a larger buffer."},
+    };
+    for (size_t i = 0; i < COUNT_OF(losses); i++) {
+        int64_t lost = profile_tally(profile, losses[i].tally);
+        if (lost)
+            notes_add(notes, losses[i].cure, "%s %s%s lost while recording.",
+                      format_count(lost).text, losses[i].noun, lost == 1 ? " was" : "s were");
+    }
+}
+
+static void note_kernel_time(const struct profile *profile, note_list *notes)
+{
+    double kernel = (double)profile_tally(profile, DWELL_TALLY_KERNEL_NS);
+    double all = (double)profile_tally(profile, DWELL_TALLY_CPU_NS);
+    if (kernel >= 50 * NS_PER_MS && kernel >= least_kernel_share * all)
+        notes_add(notes, "As root, `dwell record --kernel` shows which calls it belongs to.",
+                  "%s of the CPU time (%s) was spent in the kernel, and is in no row.",
+                  format_share(kernel, MAX(all, kernel)).text, format_duration(kernel).text);
+}
+
+static void note_too_little(const struct selection *selection, note_list *notes)
+{
+    struct extent extent = audit_extent(selection);
+    const char *more = "Give the program more work, or record it at a higher rate with -F.";
+    if (!extent.threads && selection->is_filtered)
+        notes_add(notes, "Loosen them.", "No samples pass the filters.");
+    else if (!extent.threads)
+        notes_add(notes, more, "There are no samples: the run was too short, or spent waiting.");
+    else if (extent.samples && extent.samples < ENOUGH_SAMPLES)
+        notes_add(notes, more,
+                  "%s is too short to judge: with only %s sample%s, shares may be off by %.0f "
+                  "points.",
+                  selection->is_filtered ? "What the filters leave" : "The run",
+                  format_count(extent.samples).text, plural(extent.samples),
+                  100 * sampling_error(0.5, extent.samples));
+}
+
+void audit(const struct selection *selection, key_set keys, note_list *notes)
+{
+    const struct profile *profile = selection->profile;
+    vec_each (note, &profile->notes)
+        notes_add(notes, profile_text(profile, note->cure), "%s",
+                  profile_text(profile, note->problem));
+    note_too_little(selection, notes);
+    note_losses(profile, notes);
+    note_flaws(selection, keys, notes);
+    if (!selection->is_filtered)
+        note_kernel_time(profile, notes);
+    if (selection->narrows_stacks && profile->arcs.count)
+        notes_add(notes, "",
+                  "Calls are counted by caller and callee, not by stack, so some that are shown "
+                  "may lie outside --focus or inside --ignore.");
+}

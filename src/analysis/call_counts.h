@@ -1,0 +1,10 @@
+// Puts the counted calls on a graph's rows and edges, as calls between functions of the source.
+#pragma once
+
+#include "analysis/call_graph.h"
+
+// Call it after the costs are in: under --focus, only groups that have a cost get their calls.
+void call_counts_add(struct call_graph *graph);
+
+// The group of the function that the arc calls, or 0 if the filters hide it.
+group_id arc_callee_group(struct grouping *grouping, const struct arc *arc);

@@ -1,0 +1,96 @@
+#include "analysis/call_graph.h"
+
+#include "analysis/call_counts.h"
+#include "analysis/call_tree.h"
+#include "analysis/flow_totals.h"
+#include "base/units.h"
+
+struct graph_row *call_graph_row(struct call_graph *graph, group_id group)
+{
+    vec_extend_to(&graph->rows, (size_t)group + 1);
+    graph->rows.items[group].group = group;
+    return &graph->rows.items[group];
+}
+
+struct graph_edge *call_graph_edge(struct call_graph *graph, group_id caller, group_id callee)
+{
+    struct graph_edge edge = {.caller = caller, .callee = callee};
+    uint32_t id = hash_intern(&graph->edge_index, &graph->edges, &edge, callee);
+    return &graph->edges.items[id];
+}
+
+// Counts entries into a row or an edge along the current path. Returns whether this is the
+// outermost, which is the only one whose total may count.
+static bool track(u32_vec *depths, size_t id, bool is_leaving)
+{
+    vec_extend_to(depths, id + 1);
+    depths->items[id] += is_leaving ? UINT32_MAX : 1;
+    return !is_leaving && depths->items[id] == 1;
+}
+
+static void add_tree(struct call_graph *graph, const struct call_tree *tree)
+{
+    const struct grouping *grouping = graph->grouping;
+    AUTO_VEC u32_vec row_depths = {0};
+    AUTO_VEC u32_vec edge_depths = {0};
+    CLEANUP(tree_walk_deinit) struct tree_walk walk;
+    for (tree_walk_init(&walk, tree); tree_walk_next(&walk);) {
+        const struct call_node *node = &tree->nodes.items[walk.node];
+        if (grouping->groups.items[node->group].keys != grouping->keys)
+            continue;
+        struct graph_row *row = call_graph_row(graph, node->group);
+        row->self = add_saturating(row->self, walk.is_leaving ? 0 : node->self);
+        if (track(&row_depths, node->group, walk.is_leaving)) {
+            row->total = add_saturating(row->total, node->total);
+            if (node->is_inlined)
+                row->inlined_total = add_saturating(row->inlined_total, node->total);
+        }
+
+        group_id caller = tree->nodes.items[node->parent].group;
+        if (grouping->groups.items[caller].keys != grouping->keys)
+            continue;
+        struct graph_edge *edge = call_graph_edge(graph, caller, node->group);
+        if (track(&edge_depths, (size_t)(edge - graph->edges.items), walk.is_leaving))
+            edge->total = add_saturating(edge->total, node->total);
+    }
+    graph->total = tree->nodes.items[0].total;
+}
+
+static void add_samples(struct call_graph *graph, const struct flow *flow)
+{
+    CLEANUP(call_tree_deinit) struct call_tree tree;
+    call_tree_init(&tree, graph->grouping);
+    call_tree_add_stacks(&tree);
+    flow_add_self_costs(flow, &tree);
+    call_tree_sum(&tree);
+    add_tree(graph, &tree);
+}
+
+void call_graph_init(struct call_graph *graph, struct grouping *grouping)
+{
+    *graph = (struct call_graph){.grouping = grouping};
+    CLEANUP(flow_deinit) struct flow flow;
+    flow_init(&flow, grouping);
+    add_samples(graph, &flow);
+    flow_add_totals(&flow, graph);
+    call_counts_add(graph);
+    vec_extend_to(&graph->rows, grouping->groups.count);
+    vec_each (row, &graph->rows)
+        graph->has_estimates |= row->is_estimated;
+}
+
+void call_graph_deinit(struct call_graph *graph)
+{
+    vec_deinit(&graph->rows);
+    vec_deinit(&graph->edges);
+    hash_index_deinit(&graph->edge_index);
+}
+
+bool call_graph_per_call(const struct call_graph *graph, const struct graph_row *row, double *cost)
+{
+    const struct grouping *grouping = graph->grouping;
+    double called = (double)row->total - (double)row->inlined_total;
+    *cost = row->calls ? called / (double)row->calls : 0;
+    return *cost != 0 && !grouping->selection->narrows_stacks &&
+           grouping->nesting.keys[grouping->nesting.count - 1] == KEY_FUNCTION;
+}

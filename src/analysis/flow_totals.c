@@ -1,0 +1,160 @@
+#include "analysis/flow_totals.h"
+
+#include "analysis/call_counts.h"
+#include "base/units.h"
+
+void flow_add_self_costs(const struct flow *flow, struct call_tree *tree)
+{
+    const struct selection *selection = flow->grouping->selection;
+    vec_each (sample, &flow->samples) {
+        struct reach reach = flow->components.items[sample->component].reach;
+        int64_t cost = selection->narrows_stacks
+                           ? round_saturating(flow_sample_cost(flow, sample, reach))
+                           : selection_cost(selection, sample->sample);
+        if (!cost)
+            continue;
+        struct place place = place_of_sample(&selection->profile->samples.items[sample->sample]);
+        node_id node = call_tree_enter(tree, call_tree_heading(tree, place), place,
+                                       flow_sample_location(flow, sample));
+        call_tree_charge(tree, node, place, cost);
+    }
+}
+
+struct totalling {
+    struct call_graph *graph;
+    u32_vec frames, charged;
+    i64_vec entered; // by group: the cost of the calls that entered a cycle through it
+};
+
+static bool is_new(u32_vec *charged, group_id group)
+{
+    vec_each (known, charged)
+        if (*known == group)
+            return false;
+    vec_push(charged, group);
+    return true;
+}
+
+// The cost belongs to the function that holds the call, and to each that is inlined round it.
+static void charge_callers(struct totalling *totalling, const struct arc *arc, group_id callee,
+                           int64_t cost, bool is_estimated)
+{
+    struct call_graph *graph = totalling->graph;
+    const struct frame *frames = graph->grouping->selection->profile->frames.items;
+    struct place place = place_of_arc(arc);
+    totalling->frames.count = totalling->charged.count = 0;
+    grouping_visible_frames(graph->grouping, arc->site, &totalling->frames);
+    if (totalling->frames.count == 0)
+        vec_push(&totalling->frames, HIDDEN_FRAME);
+    vec_push(&totalling->charged, callee);
+
+    group_id inner = callee;
+    vec_each (frame, &totalling->frames) {
+        place.frame = *frame;
+        group_id group = grouping_find(graph->grouping, place);
+        if (!is_new(&totalling->charged, group))
+            continue;
+        struct graph_row *row = call_graph_row(graph, group);
+        row->total = add_saturating(row->total, cost);
+        row->is_estimated |= is_estimated;
+        if (*frame != HIDDEN_FRAME && frames[*frame].inlined_into)
+            row->inlined_total = add_saturating(row->inlined_total, cost);
+        struct graph_edge *edge = call_graph_edge(graph, group, inner);
+        edge->total = add_saturating(edge->total, cost);
+        edge->is_estimated |= is_estimated;
+        inner = group;
+    }
+}
+
+static void add_arc(struct totalling *totalling, const struct flow *flow,
+                    const struct flow_arc *flowing)
+{
+    struct grouping *grouping = flow->grouping;
+    const struct selection *selection = grouping->selection;
+    const struct arc *arc = &selection->profile->arcs.items[flowing->arc];
+    bool is_exact =
+        flowing->is_measured && !selection->narrows_code && flowing->from != flowing->to;
+    int64_t cost = is_exact ? column_value(&selection_metric(selection)->arc_values, flowing->arc)
+                            : round_saturating(flow_arc_cost(
+                                  flow, flowing, flow->components.items[flowing->from].reach));
+    uint32_t cycle = flow->components.items[flowing->to].cycle;
+    if (!cost && (!cycle || selection->narrows_code))
+        return;
+
+    struct place hidden = place_of_arc(arc);
+    hidden.frame = HIDDEN_FRAME;
+    group_id callee = arc_callee_group(grouping, arc);
+    if (!callee)
+        callee = grouping_find(grouping, hidden);
+    struct graph_row *row = call_graph_row(totalling->graph, callee);
+    if (cycle && grouping->keys & KEY_BIT(KEY_FUNCTION) &&
+        !grouping->groups.items[callee].is_hidden) {
+        row->cycle = cycle;
+        row->is_estimated |= !flowing->is_measured;
+        vec_extend_to(&totalling->entered, (size_t)callee + 1);
+        totalling->entered.items[callee] = add_saturating(totalling->entered.items[callee], cost);
+    }
+    if (cost)
+        charge_callers(totalling, arc, callee, cost, !is_exact);
+}
+
+// A group that calls lead out of and back into, as a module often is, has been charged twice for
+// some of them. It cannot cost more than all the groups of that loop do together.
+static void bound_totals(struct call_graph *graph)
+{
+    AUTO_VEC link_vec links = {0};
+    vec_each (edge, &graph->edges)
+        vec_push(&links, (struct link){edge->caller, edge->callee});
+    uint32_t count;
+    AUTO_FREE uint32_t *component = components_find(graph->rows.count, &links, &count);
+    AUTO_FREE int64_t *bounds = NEW(int64_t, count);
+    AUTO_FREE uint32_t *members = NEW(uint32_t, count);
+    for (group_id id = 0; id < graph->rows.count; id++) {
+        bounds[component[id]] = add_saturating(bounds[component[id]], graph->rows.items[id].self);
+        members[component[id]]++;
+    }
+    vec_each (edge, &graph->edges) {
+        uint32_t from = component[edge->caller];
+        if (from != component[edge->callee])
+            bounds[from] = add_saturating(bounds[from], edge->total);
+    }
+    for (group_id id = 0; id < graph->rows.count; id++) {
+        struct graph_row *row = &graph->rows.items[id];
+        int64_t bound = members[component[id]] > 1 ? bounds[component[id]] : graph->total;
+        bound = MAX(MIN(bound, graph->total), row->self);
+        row->is_estimated |= members[component[id]] > 1 && row->total != row->self;
+        row->total = MIN(row->total, bound);
+        row->inlined_total = MIN(row->inlined_total, row->total);
+    }
+    vec_each (edge, &graph->edges)
+        edge->total = MIN(edge->total, graph->total);
+}
+
+static bool has_negative_costs(const struct call_graph *graph)
+{
+    vec_each (row, &graph->rows)
+        if (row->self < 0)
+            return true;
+    return false;
+}
+
+void flow_add_totals(const struct flow *flow, struct call_graph *graph)
+{
+    if (!flow->arcs.count || !(flow->grouping->keys & CODE_KEYS))
+        return;
+    struct totalling totalling = {.graph = graph};
+    vec_each (arc, &flow->arcs)
+        add_arc(&totalling, flow, arc);
+    if (!has_negative_costs(graph))
+        bound_totals(graph);
+
+    // Calls within a cycle bear no cost, but one that enters it holds all that follows.
+    for (group_id id = 0; id < totalling.entered.count; id++) {
+        struct graph_row *row = &graph->rows.items[id];
+        if (row->cycle)
+            row->total = MAX(row->total, MIN(totalling.entered.items[id], graph->total));
+    }
+    vec_deinit(&totalling.frames);
+    vec_deinit(&totalling.charged);
+    vec_deinit(&totalling.entered);
+}

@@ -1,0 +1,184 @@
+#include "analysis/selection.h"
+
+#include "analysis/pattern.h"
+#include "base/text.h"
+#include "base/units.h"
+
+static struct error *choose_metric(struct selection *selection, const char *name)
+{
+    const struct profile *profile = selection->profile;
+    selection->metric = name ? profile_find_metric(profile, name) : profile->metrics.count > 1;
+    if (selection->metric || !name)
+        return NULL;
+    AUTO_VEC text_buffer known = {0};
+    for (metric_id id = 1; id < profile->metrics.count; id++)
+        text_append_format(&known, "%s%s", id > 1 ? ", " : "",
+                           profile_text(profile, profile->metrics.items[id].name));
+    return error_failure("the profile has no metric '%s'; it has %s", name,
+                         known.count ? text_string(&known) : "none");
+}
+
+struct filter {
+    const char *option;
+    const string_vec *patterns;
+    enum pattern_subject subject;
+};
+
+// Sets `mark` on each row that the filter picks.
+static struct error *mark_matches(const struct profile *profile, struct filter filter,
+                                  uint8_t *marks, uint8_t mark, note_list *notes)
+{
+    vec_each (pattern, filter.patterns) {
+        AUTO_VEC u32_vec matches = {0};
+        TRY(pattern_find(profile, filter.subject, *pattern, &matches));
+        vec_each (row, &matches)
+            marks[*row] |= mark;
+        if (matches.count == 0) {
+            AUTO_FREE char *advice = pattern_advice(profile, filter.subject, *pattern);
+            notes_add(notes, advice, "%s '%s' matches no %s.", filter.option, *pattern,
+                      pattern_subject_name(filter.subject));
+        }
+    }
+    return NULL;
+}
+
+static struct error *mark_functions(struct selection *selection, const struct filters *filters,
+                                    note_list *notes)
+{
+    const struct profile *profile = selection->profile;
+    const struct {
+        struct filter filter;
+        uint8_t mark;
+    } all[] = {
+        {{"--focus", &filters->focus, PATTERN_FUNCTION}, MARK_FOCUS},
+        {{"--ignore", &filters->ignore, PATTERN_FUNCTION}, MARK_IGNORE},
+        {{"--hide", &filters->hide, PATTERN_FUNCTION}, MARK_HIDE},
+        {{"--module", &filters->modules, PATTERN_MODULE}, MARK_MODULE},
+    };
+    selection->function_marks = NEW(uint8_t, profile->functions.count);
+    memset(selection->function_marks,
+           (filters->focus.count ? 0 : MARK_FOCUS) | (filters->modules.count ? 0 : MARK_MODULE),
+           profile->functions.count);
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        TRY(mark_matches(profile, all[i].filter, selection->function_marks, all[i].mark, notes));
+    return NULL;
+}
+
+static void spread_marks(struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    const uint8_t inherited = MARK_FOCUS | MARK_IGNORE;
+    uint8_t *frames = selection->frame_marks = NEW(uint8_t, profile->frames.count);
+    for (frame_id id = 0; id < profile->frames.count; id++) {
+        const struct frame *frame = &profile->frames.items[id];
+        frames[id] =
+            selection->function_marks[frame->function] | (frames[frame->inlined_into] & inherited);
+    }
+    uint8_t *stacks = selection->stack_marks = NEW(uint8_t, profile->stacks.count);
+    for (stack_id id = 0; id < profile->stacks.count; id++) {
+        const struct stack *stack = &profile->stacks.items[id];
+        stacks[id] = selection_location_marks(selection, stack->location) |
+                     (stacks[stack->parent] & inherited);
+    }
+}
+
+static struct error *choose_threads(struct selection *selection, const struct filters *filters,
+                                    note_list *notes)
+{
+    const struct profile *profile = selection->profile;
+    AUTO_FREE uint8_t *threads = NEW(uint8_t, profile->threads.count);
+    AUTO_FREE uint8_t *processes = NEW(uint8_t, profile->processes.count);
+    TRY(mark_matches(profile, (struct filter){"--thread", &filters->threads, PATTERN_THREAD},
+                     threads, 1, notes));
+    TRY(mark_matches(profile, (struct filter){"--process", &filters->processes, PATTERN_PROCESS},
+                     processes, 1, notes));
+    selection->keeps_thread = NEW(bool, profile->threads.count);
+    for (thread_id id = 0; id < profile->threads.count; id++)
+        selection->keeps_thread[id] =
+            (!filters->threads.count || threads[id]) &&
+            (!filters->processes.count || processes[profile->threads.items[id].process]);
+    return NULL;
+}
+
+static struct error *choose_cpus(struct selection *selection, const char *list)
+{
+    AUTO_FREE char *copy = string_copy(list);
+    for (char *rest = copy, *item; (item = strsep(&rest, ","));) {
+        const char *first = strsep(&item, "-");
+        struct cpu_range range;
+        if (!parse_count(first, &range.first) || !parse_count(item ? item : first, &range.last) ||
+            range.last < range.first)
+            return error_usage("--cpu takes numbers and ranges such as 0,2-3, not '%s'", list);
+        vec_push(&selection->cpus, range);
+    }
+    return NULL;
+}
+
+struct error *selection_init(struct selection *selection, const struct profile *profile,
+                             const char *metric, const struct filters *filters, note_list *notes)
+{
+    *selection = (struct selection){.profile = profile};
+    selection->narrows_stacks = filters->focus.count || filters->ignore.count;
+    selection->narrows_code = selection->narrows_stacks || filters->modules.count;
+    selection->is_filtered = selection->narrows_code || filters->threads.count ||
+                             filters->processes.count || filters->cpus.count;
+    TRY(choose_metric(selection, metric));
+    TRY(mark_functions(selection, filters, notes));
+    spread_marks(selection);
+    vec_each (list, &filters->cpus)
+        TRY(choose_cpus(selection, *list));
+    return choose_threads(selection, filters, notes);
+}
+
+void selection_deinit(struct selection *selection)
+{
+    free(selection->function_marks);
+    free(selection->frame_marks);
+    free(selection->stack_marks);
+    free(selection->keeps_thread);
+    vec_deinit(&selection->cpus);
+}
+
+static bool keeps_cpu(const struct selection *selection, int32_t cpu)
+{
+    vec_each (range, &selection->cpus)
+        if (cpu >= range->first && cpu <= range->last)
+            return true;
+    return selection->cpus.count == 0;
+}
+
+int64_t selection_context_cost(const struct selection *selection, size_t index)
+{
+    const struct sample *sample = &selection->profile->samples.items[index];
+    if (!selection->keeps_thread[sample->thread] || !keeps_cpu(selection, sample->cpu))
+        return 0;
+    int64_t value = column_value(&selection_metric(selection)->sample_values, index);
+    return value && selection->counts_samples ? sample->count : value;
+}
+
+int64_t selection_cost(const struct selection *selection, size_t sample)
+{
+    uint8_t marks = selection->stack_marks[selection->profile->samples.items[sample].stack];
+    bool passes = (marks & ~MARK_HIDE) == (MARK_FOCUS | MARK_MODULE);
+    return passes ? selection_context_cost(selection, sample) : 0;
+}
+
+bool selection_has_arc(const struct selection *selection, const struct arc *arc)
+{
+    return selection->keeps_thread[arc->thread] && keeps_cpu(selection, NO_CPU);
+}
+
+// A profile of nothing but calls has no metric, and reads as one with no CPU time.
+const char *selection_metric_name(const struct selection *selection)
+{
+    return selection->metric ? profile_text(selection->profile, selection_metric(selection)->name)
+                             : "cpu";
+}
+
+const char *selection_unit(const struct selection *selection)
+{
+    if (selection->counts_samples)
+        return "samples";
+    return selection->metric ? profile_text(selection->profile, selection_metric(selection)->unit)
+                             : "nanoseconds";
+}

@@ -1,0 +1,72 @@
+// The part of a profile that a command looks at: one metric, under the user's filters.
+#pragma once
+
+#include "analysis/notes.h"
+#include "base/error.h"
+#include "profile/profile.h"
+
+// Each list holds patterns (pattern.h), of which any may match. An empty one filters nothing.
+struct filters {
+    string_vec focus;   // keep stacks that hold such a function
+    string_vec ignore;  // drop stacks that hold one
+    string_vec hide;    // take it out of stacks, so that its cost goes to its caller
+    string_vec modules; // keep samples whose own code is in such a module
+    string_vec threads;
+    string_vec processes;
+    string_vec cpus; // numbers and ranges, such as "0,2-3"
+};
+
+enum mark {
+    MARK_FOCUS = 1 << 0, // everything has it when there is no --focus
+    MARK_IGNORE = 1 << 1,
+    MARK_HIDE = 1 << 2,
+    MARK_MODULE = 1 << 3, // everything has it when there is no --module
+};
+
+struct cpu_range {
+    int64_t first, last;
+};
+
+// A copy with another `metric` is a selection too, for as long as the original lives.
+struct selection {
+    const struct profile *profile;
+    metric_id metric;
+    bool counts_samples; // costs are numbers of samples, not the metric's values
+
+    bool is_filtered;
+    bool narrows_code;   // by --module, or as below
+    bool narrows_stacks; // by --focus or --ignore, which call counts cannot follow
+    uint8_t *function_marks;
+    uint8_t *frame_marks; // with those of the frames that it is inlined into
+    uint8_t *stack_marks; // with those of its callers
+    bool *keeps_thread;
+    VEC(struct cpu_range) cpus;
+};
+
+// `metric` may be NULL, for the profile's first. A filter that matches nothing gives a note.
+// Call selection_deinit() even after an error.
+MUST_USE struct error *selection_init(struct selection *selection, const struct profile *profile,
+                                      const char *metric, const struct filters *filters,
+                                      note_list *notes);
+void selection_deinit(struct selection *selection);
+
+// The sample's cost if its thread and CPU are selected, whatever its stack. Otherwise 0.
+int64_t selection_context_cost(const struct selection *selection, size_t sample);
+// The sample's cost if it passes every filter. Otherwise 0.
+int64_t selection_cost(const struct selection *selection, size_t sample);
+// Whether the arc's thread is selected. Arcs have no CPU, so a filter on CPUs drops them all.
+bool selection_has_arc(const struct selection *selection, const struct arc *arc);
+
+static inline uint8_t selection_location_marks(const struct selection *selection, location_id id)
+{
+    return selection->frame_marks[selection->profile->locations.items[id].frame];
+}
+
+static inline const struct metric *selection_metric(const struct selection *selection)
+{
+    return &selection->profile->metrics.items[selection->metric];
+}
+
+const char *selection_metric_name(const struct selection *selection);
+// The metric's unit, or "samples".
+const char *selection_unit(const struct selection *selection);

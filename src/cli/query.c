@@ -1,0 +1,162 @@
+#include "cli/query.h"
+
+#include "analysis/audit.h"
+#include "base/path.h"
+#include "base/units.h"
+#include "cli/terminal.h"
+#include "read/read.h"
+
+static struct {
+    struct read_options reading;
+    const char *metric;
+    struct filters filters;
+    const char *time_range;
+    const char *keys;
+    bool folds_inlined, counts_samples, has_full_names;
+    int format;
+    int64_t limit;
+} settings = {.keys = "function", .limit = REPORT_USUAL_LIMIT};
+
+const struct cli_option input_options[] = {
+    {"exe", .value_name = "BINARY", .list = &settings.reading.executables, .is_path = true,
+     .help = "take names from this program or library; may be repeated"},
+    {"metric", .value_name = "NAME", .text = &settings.metric,
+     .help = "what to measure, if the profile has a choice; `dwell info` lists them"},
+    {0},
+};
+
+const struct cli_option filter_options[] = {
+    {"focus", .value_name = "FUNCTION", .list = &settings.filters.focus,
+     .help = "keep only the stacks that hold it; like the others, this takes a whole name or a "
+             "regular expression, and may be repeated"},
+    {"ignore", .value_name = "FUNCTION", .list = &settings.filters.ignore,
+     .help = "drop the stacks that hold it"},
+    {"hide", .value_name = "FUNCTION", .list = &settings.filters.hide,
+     .help = "count its own cost as its caller's"},
+    {"module", .value_name = "NAME", .list = &settings.filters.modules,
+     .help = "keep only what was spent in this program's or library's own code"},
+    {"thread", .value_name = "NAME", .list = &settings.filters.threads,
+     .help = "keep only this thread, given by name or id"},
+    {"process", .value_name = "NAME", .list = &settings.filters.processes,
+     .help = "keep only this process, given by name or id"},
+    {"cpu", .value_name = "LIST", .list = &settings.filters.cpus,
+     .help = "keep only these CPUs, such as 0,2-3"},
+    {"time", .value_name = "START:END", .text = &settings.time_range,
+     .help = "keep only this part of the run, such as 1.5s:2s; either end may be left out"},
+    {0},
+};
+
+const struct cli_option grouping_options[] = {
+    {"by", .value_name = "KEY[,KEY...]", .text = &settings.keys, .choices = key_names,
+     .help = "what a row stands for; several keys nest"},
+    {"no-inline", .flag = &settings.folds_inlined,
+     .help = "count inlined code as the function that it was compiled into"},
+    {"samples", .flag = &settings.counts_samples, .help = "show numbers of samples, not time"},
+    {"full-names", .flag = &settings.has_full_names,
+     .help = "keep the template arguments and parameters of C++ names"},
+    {0},
+};
+
+const struct cli_option table_options[] = {
+    {"format", .value_name = "FORMAT", .choice = &settings.format, .choices = report_format_names,
+     .help = "how to print"},
+    {"limit", 'n', "ROWS", .count = &settings.limit,
+     .help = "how many rows of text to show, or 0 for all; CSV and JSON are always whole"},
+    {0},
+};
+
+static struct error *parse_keys(const char *list, struct nesting *nesting)
+{
+    AUTO_FREE char *copy = string_copy(list);
+    key_set seen = 0;
+    for (char *rest = copy, *word; (word = strsep(&rest, ","));) {
+        int key;
+        TRY(options_choose("by", key_names, word, &key));
+        if (seen & KEY_BIT(key))
+            return error_usage("--by has '%s' twice", word);
+        seen |= KEY_BIT(key);
+        nesting->keys[nesting->count++] = (enum key)key;
+    }
+    return NULL;
+}
+
+static struct error *parse_time_range(const char *range, struct detail *detail)
+{
+    AUTO_FREE char *copy = string_copy(range);
+    char *end = copy;
+    const char *start = strsep(&end, ":");
+    detail->has_range = true;
+    detail->end_ns = INT64_MAX;
+    if (!end || (*start && !parse_duration(start, &detail->start_ns)) ||
+        (*end && !parse_duration(end, &detail->end_ns)))
+        return error_usage("--time takes a range such as 1.5s:2s, 200ms: or :3, not '%s'", range);
+    if (detail->end_ns <= detail->start_ns)
+        return error_usage("--time %s does not end after it starts", range);
+    return NULL;
+}
+
+static struct error *read_files(const string_vec *files, struct profile **profile)
+{
+    static const char *const defaults[] = {"dwell.out", "gmon.out"};
+    if (files->count)
+        return read_profile(files, &settings.reading, profile);
+    for (size_t i = 0; i < COUNT_OF(defaults); i++) {
+        const char *path = defaults[i];
+        if (path_is_file(path))
+            return read_profile(&(string_vec){&path, 1, 1}, &settings.reading, profile);
+    }
+    return error_failure("there is no dwell.out or gmon.out here; name a profile, or make one with "
+                         "`dwell record -- PROGRAM`");
+}
+
+struct error *query_open(struct query *query, const string_vec *files)
+{
+    struct nesting nesting = {0};
+    TRY(parse_keys(settings.keys, &nesting));
+    if (settings.time_range)
+        TRY(parse_time_range(settings.time_range, &settings.reading.detail));
+    TRY(read_files(files, &query->profile));
+
+    struct selection *selection = &query->selection;
+    TRY(selection_init(selection, query->profile, settings.metric, &settings.filters,
+                       &query->notes));
+    if (settings.counts_samples && selection->metric && !selection_metric(selection)->period)
+        return error_failure("%s was counted, not sampled; drop --samples",
+                             selection_metric_name(selection));
+    selection->counts_samples = settings.counts_samples;
+    selection->is_filtered |= settings.reading.detail.has_range;
+    grouping_init(&query->grouping, selection, nesting);
+    query->grouping.folds_inlined = settings.folds_inlined;
+    audit(selection, query->grouping.keys, &query->notes);
+
+    struct terminal terminal = terminal_of(stdout);
+    query->report = (struct report){
+        .out = stdout,
+        .format = (enum report_format)settings.format,
+        .selection = selection,
+        .notes = &query->notes,
+        .limit = settings.limit,
+        .has_colour = terminal.has_colour,
+        .has_unicode = terminal.has_unicode,
+        .has_full_names = settings.has_full_names,
+        .width = terminal.width,
+    };
+    return NULL;
+}
+
+void query_deinit(struct query *query)
+{
+    grouping_deinit(&query->grouping);
+    selection_deinit(&query->selection);
+    notes_deinit(&query->notes);
+    profile_destroy(query->profile);
+}
+
+void query_print_notes(const struct query *query)
+{
+    if (query->report.format == REPORT_JSON)
+        return;
+    (void)fflush(stdout); // main() reports a failure
+    vec_each (note, &query->notes)
+        terminal_print_note(note->problem, note->cure);
+}

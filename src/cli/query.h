@@ -1,0 +1,28 @@
+// What every command that reads profiles shares: its options, and the way from files to a
+// selection and from a report to the terminal.
+#pragma once
+
+#include "analysis/grouping.h"
+#include "cli/options.h"
+#include "report/report.h"
+
+extern const struct cli_option input_options[], filter_options[], grouping_options[],
+    table_options[];
+
+#define INPUT_GROUPS {"Input", input_options}, {"Filters", filter_options}
+
+// A zeroed query is empty. It must not move once it is open.
+struct query {
+    struct profile *profile;
+    note_list notes;
+    struct selection selection;
+    struct grouping grouping; // by --by
+    struct report report;     // to standard output
+};
+
+// Reads the files, or the default one, and applies the options above.
+MUST_USE struct error *query_open(struct query *query, const string_vec *files);
+void query_deinit(struct query *query);
+
+// Ends the report with its notes, on standard error, unless its format holds them itself.
+void query_print_notes(const struct query *query);

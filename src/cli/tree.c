@@ -1,0 +1,41 @@
+#include "report/tree.h"
+#include "cli/command.h"
+#include "cli/query.h"
+
+static bool is_bottom_up;
+
+static struct error *run(const string_vec *files, int *status)
+{
+    CLEANUP(query_deinit) struct query query = {0};
+    TRY(query_open(&query, files));
+    report_tree(&query.report, &query.grouping, is_bottom_up);
+    query_print_notes(&query);
+    *status = EXIT_SUCCESS;
+    return NULL;
+}
+
+static const struct cli_option options[] = {
+    {"bottom-up", .flag = &is_bottom_up,
+     .help = "start from where the time was spent, and branch out to the callers"},
+    {0},
+};
+
+static const struct example examples[] = {
+    {"dwell tree", "the dearest paths from main down"},
+    {"dwell tree --bottom-up --module libc", "how the program comes to spend time in libc"},
+    {0},
+};
+
+static const struct option_group groups[] = {
+    {"Shape", options}, {"Rows", grouping_options}, {"Output", table_options}, INPUT_GROUPS, {0}};
+
+const struct command tree_command = {
+    .name = "tree",
+    .summary = "show the paths of calls, top down or bottom up",
+    .operands = "[FILE...]",
+    .description = "Shows the paths of calls that cost the most. For a profile with no stacks, "
+                   "such as a gmon.out, the paths are inferred, and marked as estimates.",
+    .examples = examples,
+    .groups = groups,
+    .run = run,
+};

@@ -1,0 +1,94 @@
+#include "report/fields.h"
+
+#include "analysis/audit.h"
+#include "base/units.h"
+
+void fields_of_head(struct sheet *sheet, const struct report *report, int64_t total)
+{
+    const struct selection *selection = report->selection;
+    struct extent extent = audit_extent(selection);
+    bool is_sampled = selection_metric(selection)->period != 0;
+    sheet_text(sheet, "metric", selection_metric_name(selection));
+    sheet_text(sheet, "unit", selection_unit(selection));
+    sheet_integer(sheet, "total", total);
+    sheet_nonzero(sheet, "kernel", extent.kernel_ns);
+    sheet_integer_if(sheet, "samples", extent.samples, is_sampled);
+    sheet_integer_if(sheet, "lost", profile_tally(selection->profile, DWELL_TALLY_LOST_SAMPLES),
+                     is_sampled);
+    sheet_notes(sheet, report->notes);
+}
+
+static void field_of_key(struct sheet *sheet, const char *field, const struct grouping *grouping,
+                         group_id id, enum key key)
+{
+    AUTO_VEC text_buffer name = {0};
+    if (grouping->groups.items[id].keys & KEY_BIT(key))
+        group_append_name(grouping, id, key, &name);
+    sheet_text(sheet, field, text_string(&name));
+}
+
+void field_of_group_name(struct sheet *sheet, const char *field, const struct grouping *grouping,
+                         group_id id)
+{
+    field_of_key(sheet, field, grouping, id, group_key(grouping, id));
+}
+
+static void fields_of_code(struct sheet *sheet, const struct grouping *grouping, group_id id)
+{
+    const struct profile *profile = grouping->selection->profile;
+    enum key innermost = grouping->nesting.keys[grouping->nesting.count - 1];
+    if (grouping->keys & (KEY_BIT(KEY_FUNCTION) | KEY_BIT(KEY_LINE)) && innermost != KEY_FUNCTION)
+        sheet_text(sheet, "function", profile_text(profile, group_function(grouping, id)->name));
+    if (grouping->keys & KEY_BIT(KEY_CLASS))
+        field_of_key(sheet, "class", grouping, id, KEY_CLASS);
+    struct source_position source = group_source(grouping, id);
+    sheet_text(sheet, "module", source.module);
+    sheet_text(sheet, "file", source.file);
+    sheet_nonzero(sheet, "line", source.line);
+}
+
+void fields_of_group(struct sheet *sheet, const struct grouping *grouping, group_id id)
+{
+    const struct profile *profile = grouping->selection->profile;
+    const struct group *group = &grouping->groups.items[id];
+    field_of_group_name(sheet, "name", grouping, id);
+    if (grouping->keys & CODE_KEYS)
+        fields_of_code(sheet, grouping, id);
+    if (grouping->keys & KEY_BIT(KEY_THREAD)) {
+        field_of_key(sheet, "thread", grouping, id, KEY_THREAD);
+        sheet_nonzero(sheet, "tid", profile->threads.items[group->thread].tid);
+    }
+    if (grouping->keys & (KEY_BIT(KEY_THREAD) | KEY_BIT(KEY_PROCESS))) {
+        const struct process *process = &profile->processes.items[group->process];
+        sheet_text(sheet, "process", profile_text(profile, process->name));
+        sheet_nonzero(sheet, "pid", process->pid);
+    }
+    if (grouping->keys & KEY_BIT(KEY_CPU))
+        sheet_integer_if(sheet, "cpu", group->cpu,
+                         group->keys & KEY_BIT(KEY_CPU) && group->cpu != NO_CPU);
+}
+
+static void write_row(struct sheet *sheet, const void *context, const void *group)
+{
+    const struct call_graph *graph = context;
+    const struct graph_row *row = &graph->rows.items[*(const group_id *)group];
+    double per_call;
+    bool has_per_call = call_graph_per_call(graph, row, &per_call);
+    fields_of_group(sheet, graph->grouping, row->group);
+    sheet_integer(sheet, "self", row->self);
+    sheet_integer(sheet, "total", row->total);
+    sheet_nonzero(sheet, "calls", row->calls);
+    sheet_boolean(sheet, "estimated", row->is_estimated);
+    if (string_equals(selection_unit(graph->grouping->selection), "nanoseconds"))
+        sheet_integer_if(sheet, "per_call", round_saturating(per_call), has_per_call);
+    else
+        sheet_number_if(sheet, "per_call", per_call, has_per_call);
+    sheet_nonzero(sheet, "recursive_calls", row->recursive_calls);
+    sheet_nonzero(sheet, "inlined", row->inlined_total);
+    sheet_nonzero(sheet, "cycle", row->cycle);
+}
+
+void fields_of_rows(struct sheet *sheet, const struct call_graph *graph, const u32_vec *groups)
+{
+    sheet_rows(sheet, "rows", groups, write_row, graph);
+}

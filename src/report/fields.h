@@ -1,0 +1,17 @@
+// The fields that CSV and JSON reports have in common. docs/reports.md lists them.
+#pragma once
+
+#include "analysis/call_graph.h"
+#include "report/sheet.h"
+
+// The metric, its unit, the whole cost and the notes.
+void fields_of_head(struct sheet *sheet, const struct report *report, int64_t total);
+
+// The group's full name under its innermost key.
+void field_of_group_name(struct sheet *sheet, const char *field, const struct grouping *grouping,
+                         group_id id);
+// That name, and a field for each other thing that the group's keys fix.
+void fields_of_group(struct sheet *sheet, const struct grouping *grouping, group_id id);
+
+// The table "rows": these groups of the graph, with their costs and calls.
+void fields_of_rows(struct sheet *sheet, const struct call_graph *graph, const u32_vec *groups);

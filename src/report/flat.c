@@ -1,0 +1,181 @@
+#include "report/flat.h"
+
+#include "analysis/components.h"
+#include "report/fields.h"
+#include "report/page.h"
+
+enum { USUAL_ROWS = 25, USUAL_NESTED_ROWS = 8 };
+
+// The rows by the first few of the keys.
+struct level {
+    struct grouping grouping;
+    struct call_graph graph;
+    u32_vec ranking;
+    struct buckets children_of; // places in `ranking`, by group of the level above
+    u32_vec shown;
+    struct labels labels;
+};
+
+// A row of the page, or the line that stands for those left out.
+struct line {
+    size_t level;
+    group_id group;
+    size_t rows_left_out;
+    int64_t cost_left_out;
+};
+
+struct listing {
+    struct level levels[KEYS];
+    size_t level_count, limit;
+    VEC(struct line) lines;
+};
+
+static void level_init(struct level *level, struct level *above, const struct grouping *whole,
+                       enum sort_key sort)
+{
+    struct grouping *grouping = &level->grouping;
+    struct nesting nesting = whole->nesting;
+    nesting.count = above ? above->grouping.nesting.count + 1 : 1;
+    grouping_init(grouping, whole->selection, nesting);
+    grouping->folds_inlined = whole->folds_inlined;
+    grouping->hides_other_modules = whole->hides_other_modules;
+    call_graph_init(&level->graph, grouping);
+    ranking_of_rows(&level->graph, sort, &level->ranking);
+
+    AUTO_VEC u32_vec parents = {0};
+    vec_each (group, &level->ranking)
+        vec_push(&parents,
+                 above ? grouping_find(&above->grouping, grouping->groups.items[*group].example)
+                       : 0);
+    buckets_init(&level->children_of, above ? above->grouping.groups.count : 1, parents.items,
+                 sizeof(group_id), parents.count);
+}
+
+static void listing_deinit(struct listing *listing)
+{
+    for (size_t i = 0; i < listing->level_count; i++) {
+        struct level *level = &listing->levels[i];
+        labels_deinit(&level->labels);
+        vec_deinit(&level->shown);
+        buckets_deinit(&level->children_of);
+        vec_deinit(&level->ranking);
+        call_graph_deinit(&level->graph);
+        grouping_deinit(&level->grouping);
+    }
+    vec_deinit(&listing->lines);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): one call deep for each key
+static void choose_lines(struct listing *listing, size_t depth, group_id parent)
+{
+    struct level *level = &listing->levels[depth];
+    struct line rest = {.level = depth};
+    size_t shown = 0;
+    bucket_each (place, &level->children_of, parent) {
+        group_id group = level->ranking.items[*place];
+        if (shown++ >= listing->limit) {
+            rest.rows_left_out++;
+            rest.cost_left_out =
+                add_saturating(rest.cost_left_out, level->graph.rows.items[group].self);
+            continue;
+        }
+        vec_push(&listing->lines, (struct line){.level = depth, .group = group});
+        vec_push(&level->shown, group);
+        if (depth + 1 < listing->level_count)
+            choose_lines(listing, depth + 1, group);
+    }
+    if (rest.rows_left_out)
+        vec_push(&listing->lines, rest);
+}
+
+static void add_figures(struct table *table, const struct call_graph *graph,
+                        const struct graph_row *row)
+{
+    double per_call;
+    page_cost_cells(table, (struct cost_cells){row->self, graph->total, .has_bar = true});
+    if (graph->grouping->keys & CODE_KEYS)
+        page_cost_cells(table, (struct cost_cells){row->total, graph->total,
+                                                   .is_estimated = row->is_estimated});
+    else
+        table_empty_cells(table, 2);
+    page_calls_cell(table, row->calls);
+    table_cell(table, INK_PLAIN,
+               call_graph_per_call(graph, row, &per_call)
+                   ? format_cost(graph->grouping->selection, per_call).text
+                   : "");
+}
+
+static void add_line(struct table *table, const struct listing *listing, const struct line *line)
+{
+    const struct level *level = &listing->levels[line->level];
+    const struct graph_row *row = &level->graph.rows.items[line->group];
+    if (line->group) {
+        add_figures(table, &level->graph, row);
+    } else {
+        page_cost_cells(
+            table, (struct cost_cells){line->cost_left_out, level->graph.total, .has_bar = true});
+        table_empty_cells(table, 4);
+    }
+    table_cell(table, INK_PLAIN, "");
+    for (size_t i = 0; i < line->level; i++)
+        table_append(table, INK_PLAIN, "  ");
+    if (line->group) {
+        bool is_heading = line->level + 1 < listing->level_count;
+        page_append_row_name(table, &level->labels, is_heading ? INK_STRONG : INK_PLAIN, row);
+        labels_where_cell(&level->labels, table, line->group);
+    } else {
+        AUTO_FREE char *rest = string_format("%s more (--limit 0 shows all)",
+                                             format_count((int64_t)line->rows_left_out).text);
+        table_append(table, INK_FAINT, rest);
+        table_empty_cells(table, 1);
+    }
+}
+
+static void print_text(const struct report *report, const struct grouping *grouping,
+                       enum sort_key sort)
+{
+    CLEANUP(listing_deinit) struct listing listing = {.level_count = grouping->nesting.count};
+    listing.limit = report_limit(report, listing.level_count > 1 ? USUAL_NESTED_ROWS : USUAL_ROWS);
+    for (size_t i = 0; i < listing.level_count; i++)
+        level_init(&listing.levels[i], i ? &listing.levels[i - 1] : NULL, grouping, sort);
+    choose_lines(&listing, 0, 0);
+
+    bool has_estimates = false;
+    for (size_t i = 0; i < listing.level_count; i++) {
+        struct level *level = &listing.levels[i];
+        labels_init(&level->labels, report, &level->grouping, &level->shown);
+        has_estimates |= level->graph.has_estimates;
+    }
+    CLEANUP(table_deinit) struct table table = {.report = report};
+    page_cost_columns(&table, "Self", true);
+    page_cost_columns(&table, "Total", false);
+    table_column(&table, "Calls", ALIGN_RIGHT);
+    table_column(&table, "Per call", ALIGN_RIGHT);
+    labels_add_columns(&table, &grouping->nesting);
+    vec_each (line, &listing.lines)
+        add_line(&table, &listing, line);
+
+    page_print_head(report);
+    if (!listing.lines.count)
+        return;
+    table_print(&table);
+    fputc('\n', report->out);
+    page_print_foot(report, has_estimates);
+    page_print_call_hint(report);
+}
+
+void report_flat(const struct report *report, struct grouping *grouping, enum sort_key sort)
+{
+    if (report->format == REPORT_TEXT) {
+        print_text(report, grouping, sort);
+        return;
+    }
+    CLEANUP(call_graph_deinit) struct call_graph graph;
+    call_graph_init(&graph, grouping);
+    AUTO_VEC u32_vec ranking = {0};
+    ranking_of_rows(&graph, sort, &ranking);
+    struct sheet sheet = sheet_begin(report);
+    fields_of_head(&sheet, report, graph.total);
+    fields_of_rows(&sheet, &graph, &ranking);
+    sheet_end(&sheet);
+}

@@ -1,0 +1,197 @@
+#include "report/info.h"
+
+#include "analysis/audit.h"
+#include "report/fields.h"
+#include "report/page.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+enum { USUAL_ROWS = 20 };
+
+// The rows of a dictionary, without its blank one.
+#define dictionary_rows(sheet, key, vec, write_row, profile)                                 \
+    sheet_write_table(sheet, (struct sheet_table){key, write_row, profile, (vec)->items + 1, \
+                                                  sizeof *(vec)->items, (vec)->count - 1})
+
+static struct quantity format_start(const struct run *run)
+{
+    struct quantity start = {""};
+    time_t seconds = (time_t)(run->start_unix_ns / NS_PER_SECOND);
+    struct tm calendar;
+    if (seconds && gmtime_r(&seconds, &calendar))
+        strftime(start.text, sizeof start.text, "%Y-%m-%dT%H:%M:%SZ", &calendar);
+    return start;
+}
+
+static struct quantity format_ending(const struct run *run)
+{
+    struct quantity ending = {""};
+    if (run->ending == DWELL_ENDED_RUNNING)
+        return (struct quantity){"left running"};
+    if (run->ending != DWELL_ENDED_UNKNOWN)
+        snprintf(ending.text, sizeof ending.text, "%s %d",
+                 run->ending == DWELL_ENDED_EXIT ? "exit status" : "signal", run->status);
+    return ending;
+}
+
+static struct quantity format_target(const struct run *run)
+{
+    struct quantity target = {""};
+    if (run->pointer_size)
+        snprintf(target.text, sizeof target.text, "%d-bit, %s-endian", 8 * run->pointer_size,
+                 run->big_endian ? "big" : "little");
+    return target;
+}
+
+static int64_t counted_calls(const struct profile *profile)
+{
+    int64_t calls = 0;
+    vec_each (arc, &profile->arcs)
+        calls = add_saturating(calls, arc->calls);
+    return calls;
+}
+
+static void write_run(struct sheet *sheet, const void *profile, const void *row)
+{
+    const struct run *run = row;
+    sheet_text(sheet, "file", profile_text(profile, run->source));
+    sheet_text(sheet, "format", profile_text(profile, run->format));
+    sheet_text(sheet, "command", profile_text(profile, run->command));
+    sheet_text(sheet, "host", profile_text(profile, run->host));
+    sheet_text(sheet, "target", format_target(run).text);
+    sheet_nonzero(sheet, "cpus", run->cpus);
+    sheet_text(sheet, "sampler", profile_text(profile, run->sampler));
+    sheet_boolean(sheet, "stacks", run->has_stacks);
+    sheet_nonzero(sheet, "stack_size", run->stack_bytes);
+    sheet_text(sheet, "started", format_start(run).text);
+    sheet_nonzero(sheet, "elapsed", run->elapsed_ns);
+    sheet_nonzero(sheet, "cpu_time", run->tallies[DWELL_TALLY_CPU_NS]);
+    sheet_integer_if(sheet, "exit_status", run->status, run->ending == DWELL_ENDED_EXIT);
+    sheet_integer_if(sheet, "signal", run->status, run->ending == DWELL_ENDED_SIGNAL);
+}
+
+static void write_metric(struct sheet *sheet, const void *profile, const void *row)
+{
+    const struct metric *metric = row;
+    sheet_text(sheet, "name", profile_text(profile, metric->name));
+    sheet_text(sheet, "unit", profile_text(profile, metric->unit));
+    sheet_nonzero(sheet, "period", metric->period);
+    sheet_integer(sheet, "total", metric_total(metric));
+}
+
+static void write_thread(struct sheet *sheet, const void *context, const void *row)
+{
+    const struct profile *profile = context;
+    const struct thread *thread = row;
+    const struct process *process = &profile->processes.items[thread->process];
+    sheet_text(sheet, "name", profile_text(profile, thread->name));
+    sheet_nonzero(sheet, "tid", thread->tid);
+    sheet_text(sheet, "process", profile_text(profile, process->name));
+    sheet_nonzero(sheet, "pid", process->pid);
+}
+
+static void write_module(struct sheet *sheet, const void *profile, const void *row)
+{
+    const struct module *module = row;
+    sheet_text(sheet, "name", profile_text(profile, module->name));
+    sheet_text(sheet, "path", profile_text(profile, module->path));
+    sheet_text(sheet, "build_id", profile_text(profile, module->build_id));
+}
+
+static void write_sheet(const struct report *report)
+{
+    const struct profile *profile = report->selection->profile;
+    struct sheet sheet = sheet_begin(report);
+    fields_of_head(&sheet, report, audit_extent(report->selection).cost);
+    sheet_nonzero(&sheet, "calls", counted_calls(profile));
+    dictionary_rows(&sheet, "runs", &profile->runs, write_run, profile);
+    if (sheet.is_json) {
+        dictionary_rows(&sheet, "metrics", &profile->metrics, write_metric, profile);
+        dictionary_rows(&sheet, "threads", &profile->threads, write_thread, profile);
+        dictionary_rows(&sheet, "modules", &profile->modules, write_module, profile);
+    }
+    sheet_end(&sheet);
+}
+
+static void print_fact(const struct report *report, const char *name, const char *value)
+{
+    if (*value)
+        print_line(report, INK_PLAIN, "%-11s%s", name, value);
+}
+
+static void print_run(const struct report *report, const struct run *run)
+{
+    const struct profile *profile = report->selection->profile;
+    int64_t cpu_ns = run->tallies[DWELL_TALLY_CPU_NS];
+    print_line(report, INK_STRONG, "%s", profile_text(profile, run->source));
+    print_fact(report, "Format", profile_text(profile, run->format));
+    print_fact(report, "Command", profile_text(profile, run->command));
+    print_fact(report, "Host", profile_text(profile, run->host));
+    print_fact(report, "Target", format_target(run).text);
+    print_fact(report, "CPUs", run->cpus ? format_count(run->cpus).text : "");
+    print_fact(report, "Sampler", profile_text(profile, run->sampler));
+    print_fact(report, "Stacks", run->has_stacks ? "yes" : "no");
+    print_fact(report, "Started", format_start(run).text);
+    print_fact(report, "Elapsed",
+               run->elapsed_ns ? format_duration((double)run->elapsed_ns).text : "");
+    print_fact(report, "CPU time", cpu_ns ? format_duration((double)cpu_ns).text : "");
+    print_fact(report, "Ended", format_ending(run).text);
+    fputc('\n', report->out);
+}
+
+static void print_contents(const struct report *report)
+{
+    const struct profile *profile = report->selection->profile;
+    for (metric_id id = 1; id < profile->metrics.count; id++) {
+        struct selection selection = *report->selection;
+        selection.metric = id;
+        AUTO_VEC text_buffer line = {0};
+        text_append_format(&line, "%s: ", selection_metric_name(&selection));
+        page_describe_extent(&selection, &line);
+        print_fact(report, "Metric", text_string(&line));
+    }
+    print_fact(report, "Calls",
+               profile->arcs.count ? format_count(counted_calls(profile)).text : "not counted");
+    print_fact(report, "Processes", format_count((int64_t)profile->processes.count - 1).text);
+    print_fact(report, "Threads", format_count((int64_t)profile->threads.count - 1).text);
+    print_fact(report, "Functions", format_count((int64_t)profile->functions.count - 1).text);
+}
+
+static void print_rest(const struct report *report, size_t count, const char *things)
+{
+    size_t limit = report_limit(report, USUAL_ROWS);
+    if (count > limit)
+        print_line(report, INK_FAINT, "%s more %s (--limit 0 shows all)",
+                   format_count((int64_t)(count - limit)).text, things);
+}
+
+static void print_text(const struct report *report)
+{
+    const struct profile *profile = report->selection->profile;
+    size_t limit = report_limit(report, USUAL_ROWS);
+    for (run_id id = 1; id < profile->runs.count && id <= limit; id++)
+        print_run(report, &profile->runs.items[id]);
+    print_rest(report, profile->runs.count - 1, "runs");
+    print_contents(report);
+
+    CLEANUP(table_deinit) struct table table = {.report = report};
+    table_column(&table, "Module", ALIGN_LEFT);
+    table_column(&table, "Build id", ALIGN_LEFT);
+    for (module_id id = 1; id < profile->modules.count && id <= limit; id++) {
+        table_cell(&table, INK_PLAIN, profile_text(profile, profile->modules.items[id].path));
+        table_cell(&table, INK_FAINT, profile_text(profile, profile->modules.items[id].build_id));
+    }
+    if (profile->modules.count > 1)
+        fputc('\n', report->out);
+    table_print(&table);
+    print_rest(report, profile->modules.count - 1, "modules");
+}
+
+void report_info(const struct report *report)
+{
+    if (report->format == REPORT_TEXT)
+        print_text(report);
+    else
+        write_sheet(report);
+}

@@ -1,0 +1,26 @@
+// The names of groups as text shows them. A C++ name loses its template arguments and parameters,
+// except those that tell it from another name on the page.
+#pragma once
+
+#include "analysis/grouping.h"
+#include "report/table.h"
+
+struct labels {
+    const struct report *report;
+    const struct grouping *grouping;
+    struct strings texts;
+    struct id_map text_of_group;
+};
+
+// `shown` are the groups on the page, in any order and with any repeats.
+void labels_init(struct labels *labels, const struct report *report,
+                 const struct grouping *grouping, const u32_vec *shown);
+void labels_deinit(struct labels *labels);
+
+// Adds the group's name to the cell last started. On a terminal, a long one loses its middle.
+void labels_append(const struct labels *labels, struct table *table, enum ink ink, group_id group);
+// A cell that says where the group is: its file and line, its module, or its id.
+void labels_where_cell(const struct labels *labels, struct table *table, group_id group);
+
+// The columns for those two cells.
+void labels_add_columns(struct table *table, const struct nesting *nesting);

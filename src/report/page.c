@@ -1,0 +1,150 @@
+#include "report/page.h"
+
+#include "analysis/audit.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { LONGEST_TITLE = 200 };
+
+static struct quantity format_in_unit(const char *unit, double cost)
+{
+    if (string_equals(unit, "nanoseconds"))
+        return format_duration(cost);
+    if (string_equals(unit, "bytes"))
+        return format_size(cost);
+    if (fabs(cost) >= 100 || cost == floor(cost))
+        return format_count(round_saturating(cost));
+    struct quantity fraction;
+    snprintf(fraction.text, sizeof fraction.text, "%.3g", cost);
+    return fraction;
+}
+
+struct quantity format_cost(const struct selection *selection, double cost)
+{
+    return format_in_unit(selection_unit(selection), cost);
+}
+
+static void print_title(const struct report *report)
+{
+    const struct profile *profile = report->selection->profile;
+    if (profile->runs.count < 2)
+        return;
+    const struct run *first = &profile->runs.items[1];
+    const char *title = profile_text(profile, first->command ? first->command : first->source);
+    const char *cut = strlen(title) > LONGEST_TITLE ? "..." : "";
+    int64_t others = (int64_t)profile->runs.count - 2;
+    if (others)
+        print_line(report, INK_STRONG, "%.*s%s and %s more run%s", LONGEST_TITLE, title, cut,
+                   format_count(others).text, plural(others));
+    else
+        print_line(report, INK_STRONG, "%.*s%s", LONGEST_TITLE, title, cut);
+}
+
+static void describe_cost(const struct selection *selection, int64_t cost, text_buffer *line)
+{
+    const char *name = selection_metric_name(selection), *unit = selection_unit(selection);
+    text_append(line, format_in_unit(unit, (double)cost).text);
+    if (string_equals(name, "cpu") || string_equals(name, "wall"))
+        text_append_format(line, " of %s time", string_equals(name, "cpu") ? "CPU" : name);
+    else if (string_equals(unit, "nanoseconds") || string_equals(unit, "bytes"))
+        text_append_format(line, " of %s", name);
+    else
+        text_append_format(line, " %s", name);
+}
+
+void page_describe_extent(const struct selection *selected, text_buffer *line)
+{
+    struct selection selection = *selected;
+    selection.counts_samples = false;
+    struct extent extent = audit_extent(&selection);
+    int64_t period = selection_metric(&selection)->period,
+            whole = metric_total(selection_metric(&selection));
+
+    describe_cost(&selection, extent.cost, line);
+    if (extent.samples)
+        text_append_format(line, " in %s sample%s", format_count(extent.samples).text,
+                           plural(extent.samples));
+    if (extent.samples && period && string_equals(selection_unit(&selection), "nanoseconds"))
+        text_append_format(line, " at %s",
+                           format_rate(1e9 * (double)extent.samples / (double)extent.cost).text);
+    if (extent.threads > extent.processes)
+        text_append_format(line, ", on %s threads", format_count(extent.threads).text);
+    if (extent.processes > 1)
+        text_append_format(line, ", in %s processes", format_count(extent.processes).text);
+    if (extent.kernel_ns)
+        text_append_format(line, "; %s more in the kernel",
+                           format_duration((double)extent.kernel_ns).text);
+    if (selection.is_filtered && extent.cost != whole)
+        text_append_format(line, "; the filters keep %s",
+                           format_share((double)extent.cost, (double)whole).text);
+}
+
+void page_print_head(const struct report *report)
+{
+    AUTO_VEC text_buffer line = {0};
+    page_describe_extent(report->selection, &line);
+    print_title(report);
+    print_line(report, INK_PLAIN, "%s", text_string(&line));
+    fputc('\n', report->out);
+}
+
+void page_print_foot(const struct report *report, bool has_estimates)
+{
+    int64_t samples = audit_extent(report->selection).samples;
+    const char *within = report->has_unicode ? "±" : "+/-";
+    if (has_estimates)
+        print_line(report, INK_FAINT,
+                   "~ marks an estimate: with no stacks, cost is shared out along the calls.");
+    if (samples)
+        print_line(report, INK_FAINT,
+                   "Sampling error, at 95%% confidence: %s%.1f points on a share of 50%%, %s%.1f "
+                   "on 5%%.",
+                   within, 100 * sampling_error(0.5, samples), within,
+                   100 * sampling_error(0.05, samples));
+}
+
+void page_print_call_hint(const struct report *report)
+{
+    if (!report->selection->profile->arcs.count && !report->selection->is_filtered)
+        print_line(report, INK_FAINT, "For exact call counts, build the program with -pg.");
+}
+
+void page_cost_columns(struct table *table, const char *title, bool has_bar)
+{
+    const char *unit = selection_unit(table->report->selection);
+    table_column(table, title, ALIGN_RIGHT);
+    if (has_bar)
+        table_column(table, "", ALIGN_LEFT);
+    table_column(table, string_equals(unit, "samples") ? unit : "", ALIGN_RIGHT);
+}
+
+void page_cost_cells(struct table *table, struct cost_cells cells)
+{
+    double cost = (double)cells.cost, whole = (double)cells.whole;
+    enum ink ink = cells.cost ? INK_PLAIN : INK_FAINT;
+    table_cell(table, ink, cells.is_estimated && cells.cost ? "~" : "");
+    table_append(table, ink, format_share(cost, whole).text);
+    if (cells.has_bar)
+        table_bar(table, whole != 0 ? cost / whole : 0);
+    table_cell(table, ink, cells.cost ? format_cost(table->report->selection, cost).text : "-");
+}
+
+void page_calls_cell(struct table *table, int64_t calls)
+{
+    table_cell(table, INK_PLAIN, calls ? format_count(calls).text : "");
+}
+
+void page_append_row_name(struct table *table, const struct labels *labels, enum ink ink,
+                          const struct graph_row *row)
+{
+    labels_append(labels, table, ink, row->group);
+    if (row->inlined_total && group_key(labels->grouping, row->group) == KEY_FUNCTION)
+        table_append(table, INK_FAINT,
+                     row->inlined_total == row->total && !row->calls ? " (inlined)"
+                                                                     : " (partly inlined)");
+    if (row->cycle) {
+        AUTO_FREE char *cycle = string_format(" (cycle %" PRIu32 ")", row->cycle);
+        table_append(table, INK_FAINT, cycle);
+    }
+}

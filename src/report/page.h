@@ -1,0 +1,32 @@
+// The parts that text reports have in common: the lines above and below the table, and costs.
+#pragma once
+
+#include "analysis/call_graph.h"
+#include "base/units.h"
+#include "report/labels.h"
+
+// In the selection's unit: "1.23 ms", "4.5 MB" or "12,345".
+struct quantity format_cost(const struct selection *selection, double cost);
+
+// "8.31 s of CPU time in 8,310 samples at 1 kHz, on 4 threads".
+void page_describe_extent(const struct selection *selected, text_buffer *line);
+// What ran and what was measured, and then a blank line.
+void page_print_head(const struct report *report);
+// How far to trust the figures. `has_estimates` explains their mark.
+void page_print_foot(const struct report *report, bool has_estimates);
+// Says which flag adds call counts, if the profile has none.
+void page_print_call_hint(const struct report *report);
+
+// A cost takes two columns, its share and its amount, and a third between them if it has a bar.
+struct cost_cells {
+    int64_t cost, whole;
+    bool has_bar;
+    bool is_estimated;
+};
+
+void page_cost_columns(struct table *table, const char *title, bool has_bar);
+void page_cost_cells(struct table *table, struct cost_cells cells);
+void page_calls_cell(struct table *table, int64_t calls);
+// Adds the row's name to the cell last started, with a word on inlining and cycles.
+void page_append_row_name(struct table *table, const struct labels *labels, enum ink ink,
+                          const struct graph_row *row);

@@ -1,0 +1,32 @@
+// What every report is given. Write errors stay on the stream, for its owner to check.
+#pragma once
+
+#include "analysis/selection.h"
+
+#include <stdio.h>
+
+enum report_format { REPORT_TEXT, REPORT_CSV, REPORT_JSON };
+
+// By format, and ending in NULL.
+extern const char *const report_format_names[];
+
+#define REPORT_USUAL_LIMIT (-1)
+
+struct report {
+    FILE *out;
+    enum report_format format;
+    const struct selection *selection;
+    const note_list *notes; // JSON holds them; with other formats they are the caller's to show
+
+    // These shape text alone.
+    int64_t limit; // rows; 0 for all
+    bool has_colour, has_unicode, has_full_names;
+    size_t width; // of the terminal; 0 if there is none
+};
+
+static inline size_t report_limit(const struct report *report, size_t usual)
+{
+    return report->limit == REPORT_USUAL_LIMIT ? usual
+           : report->limit == 0                ? SIZE_MAX
+                                               : (size_t)report->limit;
+}

@@ -1,0 +1,181 @@
+#include "report/tree.h"
+
+#include "analysis/estimated_tree.h"
+#include "report/fields.h"
+#include "report/page.h"
+
+enum { USUAL_ROWS = 60, DEEPEST_INDENT = 16 };
+static const double least_usual_share = 0.005;
+
+struct line {
+    node_id node;
+    uint32_t depth;
+    uint32_t parent; // its place among the lines, from 1; 0 at the top level
+    uint32_t children;
+    bool is_last; // of its parent's children
+};
+
+typedef VEC(struct line) line_vec;
+
+static int dearest_first(const void *a, const void *b)
+{
+    return COMPARE(*(const int64_t *)b, *(const int64_t *)a);
+}
+
+// The least total that lets no more than `limit` nodes through, unless the dearest are all alike.
+static int64_t threshold_for(const struct call_tree *tree, size_t limit)
+{
+    if (tree->nodes.count - 1 <= limit)
+        return 0;
+    AUTO_VEC i64_vec totals = {0};
+    for (node_id id = 1; id < tree->nodes.count; id++)
+        vec_push(&totals, llabs(tree->nodes.items[id].total));
+    vec_sort(&totals, dearest_first);
+    return totals.items[limit - 1];
+}
+
+static void choose_lines(const struct call_tree *tree, int64_t least, line_vec *lines)
+{
+    AUTO_VEC u32_vec path = {0};       // the open lines, from 1
+    AUTO_VEC u32_vec last_child = {0}; // likewise, by parent
+    CLEANUP(tree_walk_deinit) struct tree_walk walk;
+    for (tree_walk_init(&walk, tree); tree_walk_next(&walk);) {
+        if (walk.is_leaving)
+            continue;
+        if (llabs(tree->nodes.items[walk.node].total) < least) {
+            tree_walk_skip_children(&walk);
+            continue;
+        }
+        path.count = walk.depth;
+        uint32_t parent = path.count ? vec_last(&path) : 0;
+        vec_push(lines, (struct line){.node = walk.node, .depth = walk.depth, .parent = parent});
+        vec_push(&path, (uint32_t)lines->count);
+        vec_extend_to(&last_child, lines->count);
+        last_child.items[parent] = (uint32_t)lines->count;
+        if (parent)
+            lines->items[parent - 1].children++;
+    }
+    vec_each (last, &last_child)
+        if (*last)
+            lines->items[*last - 1].is_last = true;
+}
+
+struct drawing {
+    const struct call_tree *tree;
+    const line_vec *lines;
+    struct labels labels;
+};
+
+static void write_line(struct sheet *sheet, const void *context, const void *row)
+{
+    const struct drawing *drawing = context;
+    const struct line *line = row;
+    const struct call_node *node = &drawing->tree->nodes.items[line->node];
+    sheet_integer(sheet, "id", line->node ? line - drawing->lines->items + 1 : 0);
+    sheet_nonzero(sheet, "parent", line->parent);
+    sheet_integer(sheet, "depth", line->depth);
+    fields_of_group(sheet, drawing->tree->grouping, node->group);
+    sheet_integer(sheet, "self", node->self);
+    sheet_integer(sheet, "total", node->total);
+    sheet_boolean(sheet, "estimated", drawing->tree->is_estimated);
+    sheet_nonzero(sheet, "inlined", node->is_inlined ? node->total : 0);
+}
+
+// An only child stays in its parent's column, so that a long chain of calls does not run off the
+// page. `rails` has an item for each column so far: whether a branch goes on down it.
+static void add_branch(struct table *table, const line_vec *lines, const struct line *line,
+                       u32_vec *rails, uint32_t *columns)
+{
+    bool is_unicode = table->report->has_unicode;
+    bool forks = line->parent && lines->items[line->parent - 1].children > 1;
+    rails->count = columns[line->parent];
+    table_cell(table, INK_PLAIN, "");
+    size_t first = rails->count > DEEPEST_INDENT ? rails->count - DEEPEST_INDENT : 0;
+    for (size_t i = first; i < rails->count; i++)
+        table_append(table, INK_FAINT, !rails->items[i] ? "  " : is_unicode ? "│ " : "| ");
+    if (forks) {
+        static const char *const corners[2][2] = {{"|-", "`-"}, {"├─", "└─"}};
+        table_append(table, INK_FAINT, corners[is_unicode][line->is_last]);
+        vec_push(rails, !line->is_last);
+    } else if (line->parent) {
+        table_append(table, INK_FAINT, is_unicode ? "↳ " : "> ");
+    }
+    columns[line - lines->items + 1] = (uint32_t)rails->count;
+}
+
+static void add_lines(struct table *table, const struct drawing *drawing, bool shows_self)
+{
+    const struct call_tree *tree = drawing->tree;
+    int64_t whole = tree->nodes.items[0].total;
+    AUTO_VEC u32_vec rails = {0};
+    AUTO_FREE uint32_t *columns = NEW(uint32_t, drawing->lines->count + 1);
+    vec_each (line, drawing->lines) {
+        const struct call_node *node = &tree->nodes.items[line->node];
+        page_cost_cells(table, (struct cost_cells){node->total, whole, true, tree->is_estimated});
+        if (shows_self && node->self)
+            page_cost_cells(table, (struct cost_cells){.cost = node->self, .whole = whole});
+        else
+            table_empty_cells(table, 2);
+        add_branch(table, drawing->lines, line, &rails, columns);
+        labels_append(&drawing->labels, table, line->parent ? INK_PLAIN : INK_STRONG, node->group);
+        table_append(table, INK_FAINT, node->is_inlined ? " (inlined)" : "");
+        labels_where_cell(&drawing->labels, table, node->group);
+    }
+}
+
+static void print_text(const struct report *report, struct drawing *drawing, bool is_bottom_up,
+                       int64_t least)
+{
+    const struct call_tree *tree = drawing->tree;
+    AUTO_VEC u32_vec shown = {0};
+    vec_each (line, drawing->lines)
+        vec_push(&shown, tree->nodes.items[line->node].group);
+    labels_init(&drawing->labels, report, tree->grouping, &shown);
+    CLEANUP(table_deinit) struct table table = {.report = report};
+    page_cost_columns(&table, is_bottom_up ? "Self" : "Total", true);
+    page_cost_columns(&table, "Self", false);
+    labels_add_columns(&table, &tree->grouping->nesting);
+    add_lines(&table, drawing, !is_bottom_up);
+    labels_deinit(&drawing->labels);
+
+    page_print_head(report);
+    if (!drawing->lines->count)
+        return;
+    table_print(&table);
+    fputc('\n', report->out);
+    if (is_bottom_up)
+        print_line(report, INK_FAINT, "Under each row are its callers.");
+    if (drawing->lines->count < tree->nodes.count - 1)
+        print_line(report, INK_FAINT, "Paths under %s are left out; --limit 0 shows all.",
+                   format_share((double)least, (double)tree->nodes.items[0].total).text);
+    page_print_foot(report, tree->is_estimated);
+}
+
+void report_tree(const struct report *report, struct grouping *grouping, bool is_bottom_up)
+{
+    CLEANUP(call_tree_deinit) struct call_tree top_down;
+    CLEANUP(call_tree_deinit) struct call_tree bottom_up;
+    call_tree_build(&top_down, grouping);
+    call_tree_init(&bottom_up, grouping);
+    bool is_text = report->format == REPORT_TEXT;
+    double whole = (double)llabs(top_down.nodes.items[0].total);
+    int64_t least =
+        is_text && report->limit == REPORT_USUAL_LIMIT ? (int64_t)(least_usual_share * whole) : 0;
+    if (is_bottom_up)
+        call_tree_invert(&top_down, least, &bottom_up);
+    const struct call_tree *tree = is_bottom_up ? &bottom_up : &top_down;
+    if (is_text)
+        least = MAX(least, threshold_for(tree, report_limit(report, USUAL_ROWS)));
+
+    AUTO_VEC line_vec lines = {0};
+    choose_lines(tree, least, &lines);
+    struct drawing drawing = {.tree = tree, .lines = &lines};
+    if (is_text) {
+        print_text(report, &drawing, is_bottom_up, least);
+        return;
+    }
+    struct sheet sheet = sheet_begin(report);
+    fields_of_head(&sheet, report, tree->nodes.items[0].total);
+    sheet_rows(&sheet, "rows", &lines, write_line, &drawing);
+    sheet_end(&sheet);
+}

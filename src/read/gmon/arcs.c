@@ -10,14 +10,19 @@
 
 #include "symbols/symbol_table.h"
 
-enum { LONGEST_STEP = 16 };
+enum {
+    LONGEST_STEP = 16,
+    LONGEST_SEARCH = 4096, // bytes of a function in which to look for jumps
+};
 
-// How well an instruction explains an arc, from worst to best.
+// How well a call that is not plainly of the callee explains an arc, from worst to best. A
+// function that ends by jumping to another leaves no trace: its caller seems to have called that.
 enum fit {
     FIT_NONE,
-    FIT_OTHER_CALL, // its target may have ended with a jump to the callee
+    FIT_OTHER_CALL,
+    FIT_JUMPS_ELSEWHERE, // a call of a function that jumps on, perhaps towards the callee
     FIT_POINTER_CALL,
-    FIT_CALL_OF_CALLEE,
+    FIT_JUMPS_TO_CALLEE,
 };
 
 // The calls that explain an arc best. Each address is within its instruction.
@@ -42,6 +47,24 @@ static bool starts_within_a_call(const struct gmon_program *program, uint64_t st
     return false;
 }
 
+static enum fit fit_of_other_call(const struct gmon_program *program, uint64_t called,
+                                  uint64_t callee_start)
+{
+    const struct symbol *symbol = gmon_symbol_at(program, called);
+    struct bytes code = binary_bytes_at(program->binary, called);
+    code.size = symbol ? MIN(code.size, MIN(symbol->end - called, LONGEST_SEARCH)) : 0;
+    enum fit fit = FIT_OTHER_CALL;
+    for (size_t at = 0; at < code.size; at++) {
+        struct bytes rest = {code.data + at, code.size - at};
+        uint64_t target = jump_target(program->binary, rest, called + at);
+        if (target && target == callee_start)
+            return FIT_JUMPS_TO_CALLEE;
+        if (target && target != called && gmon_function_start(program, target) == target)
+            fit = FIT_JUMPS_ELSEWHERE;
+    }
+    return fit;
+}
+
 static enum fit fit_of(const struct gmon_program *program, uint64_t end, uint64_t callee_start,
                        struct call to_mcount)
 {
@@ -50,28 +73,40 @@ static enum fit fit_of(const struct gmon_program *program, uint64_t end, uint64_
         return FIT_NONE;
     if (call.kind == CALL_INDIRECT)
         return starts_within_a_call(program, end - call.size) ? FIT_NONE : FIT_POINTER_CALL;
-    if (call.target == callee_start)
-        return FIT_CALL_OF_CALLEE;
-    return is_sure_call(program, call) ? FIT_OTHER_CALL : FIT_NONE;
+    return is_sure_call(program, call) ? fit_of_other_call(program, call.target, callee_start)
+                                       : FIT_NONE;
+}
+
+static struct sites find_calls_of(const struct gmon_program *program, uint64_t callee_start,
+                                  uint64_t from, unsigned step)
+{
+    struct sites sites = {0};
+    for (unsigned offset = 0; offset < step; offset++) {
+        struct call call = call_returning_to(program->binary, from + offset);
+        if (call.kind == CALL_DIRECT && call.target == callee_start)
+            sites.addresses[sites.count++] = from + offset - 1;
+    }
+    return sites;
 }
 
 static struct sites find_calls(const struct gmon_program *program, struct gmon_arc arc,
                                unsigned step)
 {
-    struct sites sites = {0};
     uint64_t callee_start = gmon_function_start(program, arc.callee);
     if (callee_start == arc.callee)
-        return sites; // `gprof -s` has moved both ends to the start of their lines
+        return (struct sites){0}; // `gprof -s` has moved both ends to the start of their lines
+    struct sites sites = find_calls_of(program, callee_start, arc.from, step);
+    if (sites.count)
+        return sites;
+
     struct call to_mcount = call_returning_to(program->binary, arc.callee);
     enum fit best = FIT_NONE;
     for (unsigned offset = 0; offset < step; offset++) {
         enum fit fit = fit_of(program, arc.from + offset, callee_start, to_mcount);
         if (fit > best) {
             best = fit;
-            sites.count = 0;
+            sites = (struct sites){{arc.from + offset - 1}, 1};
         }
-        if (fit && fit == best && (sites.count == 0 || fit == FIT_CALL_OF_CALLEE))
-            sites.addresses[sites.count++] = arc.from + offset - 1;
     }
     return sites;
 }

@@ -159,3 +159,16 @@ struct call call_returning_to(const struct binary *binary, uint64_t address)
     call_decoder *decode = decoder_for(binary);
     return decode ? decode(binary, address) : (struct call){CALL_NONE};
 }
+
+uint64_t jump_target(const struct binary *binary, struct bytes code, uint64_t address)
+{
+    if (decoder_for(binary) != x86_call)
+        return 0;
+    struct cursor in = {.bytes = code};
+    uint8_t opcode = cursor_u8(&in);
+    size_t size = opcode == 0xeb ? 1 : 4;
+    if (opcode != 0xeb && opcode != 0xe9 && !(opcode == 0x0f && cursor_u8(&in) >> 4 == 8))
+        return 0;
+    uint64_t offset = sign_extend(cursor_uint(&in, size), 8 * (unsigned)size);
+    return in.failed ? 0 : address + in.at + offset;
+}

@@ -40,7 +40,11 @@ export function arc(target, from, callee, calls) {
 }
 
 export function blocks(target, ...pairs) {
-    return Buffer.concat([Buffer.of(2), u32s(target, pairs.length), words(target, ...pairs.flat())]);
+    return Buffer.concat([
+        Buffer.of(2),
+        u32s(target, pairs.length),
+        words(target, ...pairs.flat()),
+    ]);
 }
 
 /** With a `rate` the header is 4.4BSD's, and without one the old. Arcs are triples. */

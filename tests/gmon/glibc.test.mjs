@@ -98,6 +98,19 @@ test('a program with threads is told that its counts fall short', () => {
     assert.doesNotMatch(JSON.stringify(single.work.report(single.inputs).notes), /threads/);
 });
 
+test('calls into a library built with -pg are kept by address, with a note', () => {
+    const work = new Workspace();
+    const library = work.compile(work.write('library.c', 'void far(void) {}'), {
+        flags: ['-pg', '-fPIC', '-shared'],
+    });
+    const source = work.write('app.c', 'void far(void); int main(void) { far(); }');
+    const app = work.compile(source, { flags: ['-pg', library] });
+    work.run([app]);
+    const graph = work.graph('gmon.out', '--exe', app);
+    assert.equal(edge(graph, 'main', /^0x/).calls, 1);
+    assertNote(graph, /calls into shared libraries/);
+});
+
 test('a stripped program keeps its counts, under offsets', () => {
     const { work, inputs } = profile('neighbours', ['-Os', '-s']);
     const report = work.report(inputs);

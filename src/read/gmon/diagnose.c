@@ -63,6 +63,19 @@ static void diagnose_threads(const struct gmon_import *import)
                      binary->path, import->name);
 }
 
+static void diagnose_libraries(const struct gmon_import *import)
+{
+    const struct gmon_program *program = &import->program;
+    bool calls_library = false;
+    vec_each (arc, &import->file->arcs)
+        calls_library |= gmon_is_outside(program, arc->callee - program->slide);
+    if (calls_library && !program->misfit)
+        builder_note(import->builder, "`dwell record` names and times them, with no rebuild.",
+                     "%s counts calls into shared libraries, but knows their functions only by "
+                     "address and holds none of their time.",
+                     import->name);
+}
+
 static bool has_full_bin(const struct gmon_histogram *histogram)
 {
     for (size_t bin = 0; bin < gmon_bins_present(histogram); bin++)
@@ -110,6 +123,7 @@ void gmon_diagnose(const struct gmon_import *import)
     diagnose_file(import);
     diagnose_program(import);
     diagnose_threads(import);
+    diagnose_libraries(import);
     vec_each (histogram, &import->file->histograms)
         diagnose_histogram(import, histogram);
     diagnose_emptiness(import);

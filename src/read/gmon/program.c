@@ -13,7 +13,14 @@ const struct symbol *gmon_symbol_at(const struct gmon_program *program, uint64_t
 uint64_t gmon_function_start(const struct gmon_program *program, uint64_t address)
 {
     const struct symbol *symbol = gmon_symbol_at(program, address);
-    return symbol ? symbol->address : binary_function_start(program->binary, address);
+    if (symbol)
+        return symbol->address;
+    return gmon_is_outside(program, address) ? 0 : binary_function_start(program->binary, address);
+}
+
+bool gmon_is_outside(const struct gmon_program *program, uint64_t address)
+{
+    return program->binary && binary_bytes_at(program->binary, address).size == 0;
 }
 
 // glibc's histogram ends at `etext`, rounded up to a whole bin. Returns 0 if there is no `etext`.
@@ -44,8 +51,6 @@ static const char *fit_arcs(const struct gmon_program *program, const struct gmo
         return NULL;
     vec_each (arc, &file->arcs) {
         uint64_t callee = arc->callee - program->slide;
-        if (!binary_bytes_at(program->binary, callee).size)
-            continue; // a library built with -pg
         uint64_t start = gmon_function_start(program, callee);
         if (start && start != callee &&
             call_returning_to(program->binary, callee).kind == CALL_NONE)

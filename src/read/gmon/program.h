@@ -17,3 +17,5 @@ struct gmon_program gmon_find_program(const struct gmon_file *file, const struct
 const struct symbol *gmon_symbol_at(const struct gmon_program *program, uint64_t address);
 // By the symbols, or else by the unwind tables; 0 if neither knows. There must be a binary.
 uint64_t gmon_function_start(const struct gmon_program *program, uint64_t address);
+// Whether there is a binary, and it holds nothing at the address.
+bool gmon_is_outside(const struct gmon_program *program, uint64_t address);

@@ -5,7 +5,12 @@
 #include <string.h>
 #include <time.h>
 
-enum { SECOND_NS = 1000000000, SHORTEST_INTERRUPTION_NS = 1000, STACK_BYTES = 80 * 1024 };
+enum {
+    SECOND_NS = 1000000000,
+    SHORTEST_INTERRUPTION_NS = 1000,
+    LONGEST_INTERRUPTION_NS = 250000, // a longer gap is another program's turn, and is left out
+    STACK_BYTES = 80 * 1024,
+};
 
 static long long now_ns(void)
 {
@@ -21,13 +26,15 @@ int main(void)
     memset(stack, 1, sizeof stack);
     __asm__ volatile("" : : "r"(stack) : "memory");
 
-    long long started = now_ns(), last = started, lost = 0;
-    while (last - started < SECOND_NS) {
-        long long now = now_ns();
-        if (now - last >= SHORTEST_INTERRUPTION_NS)
-            lost += now - last;
-        last = now;
+    long long watched = 0, lost = 0;
+    for (long long last = now_ns(), gap; watched < SECOND_NS; last += gap) {
+        gap = now_ns() - last;
+        if (gap > LONGEST_INTERRUPTION_NS)
+            continue;
+        watched += gap;
+        if (gap >= SHORTEST_INTERRUPTION_NS)
+            lost += gap;
     }
-    printf("{\"percentLost\": %f}\n", 100.0 * lost / (last - started));
+    printf("{\"percentLost\": %f}\n", 100.0 * lost / watched);
     return 0;
 }

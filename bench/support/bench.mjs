@@ -8,8 +8,9 @@ const TIMEOUT_MS = 30 * 60_000;
 export const inProject = (file) => path.resolve(projectRoot, file);
 export const dwell = (...args) => [built('bin/dwell'), ...args];
 
-/** `perf record` on the event that dwell samples, which is also all that a plain user may. */
-export const perfRecord = (...args) => ['perf', 'record', '-e', 'task-clock:u', ...args];
+// What dwell samples, which is also all that a plain user may: nothing in the kernel.
+const USER_SPACE_ONLY = ['-e', 'task-clock:u', '--user-callchains'];
+export const perfRecord = (...args) => ['perf', 'record', ...USER_SPACE_ONLY, ...args];
 
 function median(values) {
     const sorted = [...values].sort((a, b) => a - b);

@@ -26,7 +26,8 @@ passed=build/lint/tidy/$(fingerprint | sha256sum | cut -d ' ' -f 1)
 [[ ! -e $passed ]] || exit 0
 
 if ! findings=$(clang-tidy --quiet "$file" "${options[@]}" 2>&1); then
-    grep -v '^[0-9]* warnings\? generated' <<<"$findings"
+    # The analyser's notes trace each path step by step; run clang-tidy itself to see them.
+    grep -A 2 --no-group-separator ': error: ' <<<"$findings" || echo "$findings"
     exit 1
 fi
 mkdir -p build/lint/tidy

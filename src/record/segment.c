@@ -185,7 +185,8 @@ static void write_calls(struct chunk *chunk, struct session *session, bool is_la
 static void give_back(struct segment *segment, struct chunk *chunk)
 {
     vec_deinit(&chunk->arcs);
-    chunk->owner = shared_chunk(segment, chunk->offset)->owner = 0;
+    shared_chunk(segment, chunk->offset)->owner = 0;
+    chunk->owner = 0;
     segment->shared->returned++;
 }
 

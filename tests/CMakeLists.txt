@@ -21,6 +21,7 @@ foreach(source IN LISTS test_sources)
         RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${area}")
     add_test(NAME "${area}/${name}" COMMAND ${target})
 endforeach()
+target_sources(calls_arc_index_test PRIVATE ../runtime/core/arc_index.c)
 
 # Lets the tests of symbols ask about every address, where a recording reaches only a few.
 add_executable(name_addresses symbols/name_addresses.c)

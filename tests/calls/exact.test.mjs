@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { Workspace } from '../support/index.mjs';
+import { Workspace, findRow } from '../support/index.mjs';
 import { assertCalls, assertEdges, compileCounted } from './support.mjs';
 
 test('four threads that call one function a million times each make 4,000,000 calls', () => {
@@ -38,6 +38,24 @@ test('none of 200,000 distinct arcs is lost', () => {
         assert.equal(calls, 1 + ((number(caller) + number(callee)) % 3), `${caller} -> ${callee}`);
     }
 });
+
+for (const compiler of ['gcc', 'clang']) {
+    test(`with ${compiler}, inlined calls and tail calls mean what the manual says`, () => {
+        const work = new Workspace();
+        work.record([compileCounted(work, 'optimised.c', { compiler })]);
+        const report = work.report();
+        assertCalls(report, { leaf: 10, ends_in_call: 10, jumped_to: 10 });
+        assert.equal(findRow(report, 'inlined')?.calls, undefined);
+        assertEdges(work.graph(), [
+            ['inlined', 'leaf', 10],
+            ['main', 'jumped_to', 10],
+        ]);
+
+        const flags = ['-fno-optimize-sibling-calls'];
+        work.record([compileCounted(work, 'optimised.c', { compiler, flags })]);
+        assertEdges(work.graph(), [['ends_in_call', 'jumped_to', 10]]);
+    });
+}
 
 test('a child counts its own calls, and none of its parent again', () => {
     const work = new Workspace();

@@ -3,18 +3,20 @@
 #include "base/memory.h"
 #include "support/unit.h"
 
+#include <stdlib.h>
+
 enum { ARCS = 20000 };
 
 static struct dwell_arc_index *make_empty(void)
 {
-    return calloc(1, dwell_arc_index_size(1));
+    return (void *)NEW(char, dwell_arc_index_size(1));
 }
 
 static struct dwell_arc_index *replace(struct dwell_arc_index *old)
 {
     size_t slot_count = dwell_arc_index_slots_needed(old);
     struct dwell_arc_index *index =
-        dwell_arc_index_rebuild(calloc(1, dwell_arc_index_size(slot_count)), slot_count, old);
+        dwell_arc_index_rebuild(NEW(char, dwell_arc_index_size(slot_count)), slot_count, old);
     free(old);
     return index;
 }

@@ -7,7 +7,10 @@ import { assertCalls, assertEdges, compileCounted, compileLibrary } from './supp
 
 for (const compiler of ['gcc', 'clang']) {
     for (const hook of [[], ['-mfentry']]) {
-        for (const position of [['-fPIE', '-pie'], ['-fno-PIE', '-no-pie']]) {
+        for (const position of [
+            ['-fPIE', '-pie'],
+            ['-fno-PIE', '-no-pie'],
+        ]) {
             test(`${[compiler, '-pg', ...hook, position[1]].join(' ')}, with a library`, () => {
                 const work = new Workspace();
                 const library = compileLibrary(work, 'in_library', { compiler, flags: hook });
@@ -65,7 +68,10 @@ test('a program built with ASan is counted', () => {
     assertCalls(work.report(), { leaf: 4_000_000 });
 });
 
-for (const [name, flags] of [['static', ['-static']], ['stripped static', ['-static', '-s']]]) {
+for (const [name, flags] of [
+    ['static', ['-static']],
+    ['stripped static', ['-static', '-s']],
+]) {
     test(`a ${name} program gets samples, and a note that counts need -ldwell`, () => {
         const work = new Workspace();
         work.record([compileCounted(work, 'ending.c', { flags })]);
@@ -83,7 +89,7 @@ test('a -pg program that the runtime did not reach gets a note', () => {
 });
 
 const linkings = {
-    'statically': () => ['-static', `-L${built('lib')}`, '-ldwell'],
+    statically: () => ['-static', `-L${built('lib')}`, '-ldwell'],
     'with libdwell.a': () => [built('lib/libdwell.a')],
     'with libdwell.so': () => [`-L${built('lib')}`, `-Wl,-rpath,${built('lib')}`, '-ldwell'],
 };

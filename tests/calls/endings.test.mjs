@@ -16,7 +16,13 @@ function assertComplete(work) {
     assert.ok(!work.exists('gmon.out'), 'glibc wrote gmon.out');
 }
 
-const statuses = { return: 0, _exit: 7, exec: 0, crash: killedBy('SIGSEGV'), abort: killedBy('SIGABRT') };
+const statuses = {
+    return: 0,
+    _exit: 7,
+    exec: 0,
+    crash: killedBy('SIGSEGV'),
+    abort: killedBy('SIGABRT'),
+};
 for (const [how, status] of Object.entries(statuses)) {
     test(`counts are exact after ${how}`, () => {
         const work = new Workspace();

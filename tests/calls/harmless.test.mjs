@@ -57,14 +57,20 @@ test('a stray write into the counts gives a note, and no absurd count', () => {
         work.record([app, field, '85']);
         const report = work.report();
         assertNote(report, /overwritten.*stray write/);
-        assert.ok(report.rows.every((each) => (each.calls ?? 0) <= 16), field);
+        assert.ok(
+            report.rows.every((each) => (each.calls ?? 0) <= 16),
+            field,
+        );
     }
 });
 
 test('the recorder survives whatever is written into the segment', () => {
     const work = new Workspace();
     const app = compileCounted(work, 'scribble.c');
-    const fills = ['*segment', '*chunk', '*arc'].flatMap((field) => [[field, 0], [field, 255]]);
+    const fills = ['*segment', '*chunk', '*arc'].flatMap((field) => [
+        [field, 0],
+        [field, 255],
+    ]);
     const seeds = [1, 2, 3, 4, 5, 6].map((seed) => ['random', seed]);
     for (const [field, value] of [...fills, ...seeds]) {
         work.record([app, field, String(value)]);

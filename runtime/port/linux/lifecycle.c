@@ -5,11 +5,12 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
-#include <sys/gmon.h>
 
 // These are the names that libc and the compiler's start-up code call.
 // NOLINTBEGIN(bugprone-reserved-identifier)
 DWELL_EXPORT void __cxa_finalize(void *library);
+DWELL_EXPORT void __monstartup(unsigned long low, unsigned long high);
+DWELL_EXPORT void _mcleanup(void);
 DWELL_EXPORT void moncontrol(int is_on);
 
 static void forget_parent(void)
@@ -27,7 +28,7 @@ __attribute__((constructor(101))) static void start_runtime(void)
 
 // The start-up code of -pg calls these. Doing nothing keeps glibc from starting its own timer
 // and from writing gmon.out.
-DWELL_EXPORT void __monstartup(unsigned long low, unsigned long high)
+void __monstartup(unsigned long low, unsigned long high)
 {
     (void)low;
     (void)high;
@@ -36,7 +37,7 @@ DWELL_EXPORT void __monstartup(unsigned long low, unsigned long high)
 DWELL_EXPORT void monstartup(unsigned long low, unsigned long high)
     __attribute__((alias("__monstartup")));
 
-DWELL_EXPORT void _mcleanup(void)
+void _mcleanup(void)
 {
 }
 

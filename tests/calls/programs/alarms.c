@@ -21,7 +21,7 @@ NOINLINE static void call_leaf(void)
 
 NOINLINE static void on_alarm(int signal)
 {
-    alarms++;
+    alarms += signal == SIGALRM;
     call_leaf();
 }
 

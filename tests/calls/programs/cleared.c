@@ -12,6 +12,8 @@ static void print_parent(void)
 
 int main(int argc, char **argv)
 {
+    if (argc != 2)
+        return 2;
     clearenv();
     for (int descriptor = 3; descriptor < 1024; descriptor++)
         close(descriptor);

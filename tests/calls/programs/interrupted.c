@@ -13,6 +13,11 @@
 
 enum { TRAP_FLAG = 0x100, FRESH_ARC_EVERY = 5 };
 
+// Of many copies of this, the one with that number makes the call.
+#define CALL_AT(countdown, function) \
+    if ((countdown)-- == 0)          \
+        function();
+
 static atomic_long shared_calls, fresh_calls;
 static volatile int current_site;
 
@@ -22,10 +27,7 @@ NOINLINE static void shared(void)
 }
 
 // The handler calls from the same site as the code that it interrupts.
-NOINLINE static void call_shared(int site)
-{
-    TIMES_16(TIMES_4(if (site-- == 0) shared();))
-}
+NOINLINE static void call_shared(int site){TIMES_16(TIMES_4(CALL_AT(site, shared)))}
 
 NOINLINE static void fresh(void)
 {
@@ -33,13 +35,12 @@ NOINLINE static void fresh(void)
 }
 
 // Each new site fills the tables further, so they grow under the interrupted hook's feet.
-NOINLINE static void call_fresh(long site)
-{
-    TIMES_256(TIMES_16(if (site-- == 0) fresh();))
-}
+NOINLINE static void call_fresh(long site){TIMES_256(TIMES_16(CALL_AT(site, fresh)))}
 
 NOT_COUNTED static void on_step(int signal, siginfo_t *info, void *context)
 {
+    (void)signal;
+    (void)info;
     static long steps;
     if (sigismember(&((ucontext_t *)context)->uc_sigmask, SIGUSR1))
         return;

@@ -12,6 +12,8 @@ DEFINE_LEAF(leaf)
 
 int main(int argc, char **argv)
 {
+    if (argc != 3)
+        return 2;
     TIMES_16(leaf();)
     struct dwell_segment *segment = segment_at(0);
     struct dwell_chunk *chunk = segment_at(segment->first_chunk);

@@ -1,5 +1,7 @@
 #include "symbols/debug_sections.h"
 
+#include "symbols/line_table.h"
+
 #include <elfutils/libdwelf.h>
 #include <zstd.h>
 
@@ -27,7 +29,7 @@ static void inflate_zstd(struct debug_sections *sections, const struct binary *b
     if (compression.ch_size / BEST_CREDIBLE_RATIO > data->d_size)
         return;
     char *bytes = NEW(char, compression.ch_size);
-    vec_push(&sections->inflated, bytes);
+    vec_push(&sections->buffers, bytes);
     if (ZSTD_decompress(bytes, compression.ch_size, (const char *)data->d_buf + skipped,
                         data->d_size - skipped) != compression.ch_size)
         return;
@@ -58,16 +60,20 @@ void debug_sections_init(struct debug_sections *sections, struct binary *binary)
 
     sections->dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
     Elf_Data *lines = elf_getdata(binary_dwarf_section(binary, "line"), NULL);
-    if (lines && lines->d_buf)
+    if (sections->dwarf && lines && lines->d_buf) {
         sections->lines.bytes = (struct bytes){lines->d_buf, lines->d_size};
+        // To name a unit's files, libdw would decode and sort all of its rows as well.
+        lines->d_buf = line_table_copy_headers(sections->lines);
+        vec_push(&sections->buffers, lines->d_buf);
+    }
 }
 
 void debug_sections_deinit(struct debug_sections *sections)
 {
     dwarf_end(sections->dwarf);
-    vec_each (bytes, &sections->inflated)
+    vec_each (bytes, &sections->buffers)
         free(*bytes);
-    vec_deinit(&sections->inflated);
+    vec_deinit(&sections->buffers);
 }
 
 const char *debug_sections_missing_supplement(const struct debug_sections *sections)

@@ -8,9 +8,9 @@
 #include <elfutils/libdw.h>
 
 struct debug_sections {
-    Dwarf *dwarf;        // NULL if the file has no usable DWARF
+    Dwarf *dwarf;        // NULL if there is no usable DWARF. Its line tables have no rows.
     struct cursor lines; // all of .debug_line
-    VEC(void *) inflated;
+    VEC(void *) buffers; // those that stand in for sections
 };
 
 // At most once for a binary, which must outlive the sections.

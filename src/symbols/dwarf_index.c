@@ -26,6 +26,7 @@ struct scope {
 struct unit {
     Dwarf_Die die;
     bool is_indexed;
+    bool is_c; // so its types hold no functions
     struct line_table lines;
     VEC(struct scope) scopes;
     range_vec innermost;
@@ -163,13 +164,16 @@ static bool visit(struct dwarf_index *index, struct unit *unit, Dwarf_Die *die, 
         *scope = id;
         return true;
     }
+    if (tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type)
+        return !unit->is_c;
     return tag == DW_TAG_lexical_block || tag == DW_TAG_namespace || tag == DW_TAG_module ||
-           tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type ||
            tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
 }
 
 static void index_scopes(struct dwarf_index *index, struct unit *unit, Dwarf_Die *root)
 {
+    int language = dwarf_srclang(root);
+    unit->is_c = language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11;
     struct level {
         Dwarf_Die die;
         uint32_t scope;

@@ -25,7 +25,7 @@ void dwarf_index_destroy(struct dwarf_index *index);
 bool dwarf_index_is_empty(const struct dwarf_index *index);
 // A .dwo or dwz file that the lookups so far have had to do without, or NULL.
 const char *dwarf_index_missing_file(const struct dwarf_index *index);
-// NULL if the file has no DWARF.
+// NULL if the file has no DWARF. It knows neither lines nor the locations of variables.
 Dwarf *dwarf_index_handle(const struct dwarf_index *index);
 
 // Replaces `*frames` with the chain at `address`, innermost first; it is empty for an address

@@ -67,14 +67,14 @@ static bool add_section(struct symbol_table *table, const struct binary *binary,
 
 // What the slots of the global offset table are filled with.
 struct slots {
-    struct id_map target_of_slot; // counts from 1
-    string_vec targets;
+    struct id_map target_of_slot;
+    struct strings targets;
 };
 
 static void slots_deinit(struct slots *slots)
 {
     id_map_deinit(&slots->target_of_slot);
-    vec_deinit(&slots->targets);
+    strings_deinit(&slots->targets);
 }
 
 // A relocation names a dynamic symbol, or the function that picks an implementation at run time.
@@ -95,10 +95,9 @@ static void add_slots(struct slots *slots, const struct symbol_table *table,
             const struct symbol *picker = symbol_table_find(table, (uint64_t)relocation.r_addend);
             target = picker ? picker->name : NULL;
         }
-        if (target) {
-            vec_push(&slots->targets, target);
-            id_map_set(&slots->target_of_slot, relocation.r_offset, (uint32_t)slots->targets.count);
-        }
+        if (target)
+            id_map_set(&slots->target_of_slot, relocation.r_offset,
+                       strings_intern(&slots->targets, target));
     }
 }
 
@@ -132,9 +131,10 @@ static void add_stubs(struct symbol_table *table, const struct binary *binary)
         size_t size = (stubs.sh_entsize ? stubs.sh_entsize : stubs.sh_addralign) == 8 ? 8 : 16;
         uint64_t length = MIN(stubs.sh_size, binary_bytes_at(binary, stubs.sh_addr).size);
         for (uint64_t stub = stubs.sh_addr; stub - stubs.sh_addr < length; stub += size) {
-            uint32_t target = id_map_get(&slots.target_of_slot, slot_of_stub(binary, stub, size));
-            AUTO_FREE char *name = target ? string_format("%s@plt", slots.targets.items[target - 1])
-                                          : string_copy("[plt]");
+            string_id target = id_map_get(&slots.target_of_slot, slot_of_stub(binary, stub, size));
+            AUTO_FREE char *name =
+                target ? string_format("%s@plt", strings_text(&slots.targets, target))
+                       : string_copy("[plt]");
             vec_push(&table->symbols,
                      (struct symbol){.address = stub,
                                      .end = stub + size,

@@ -4,6 +4,7 @@
 
 struct line_program {
     struct cursor in;
+    bool is_wide; // lengths take 8 bytes
     uint8_t instruction_size;
     int8_t line_base;
     uint8_t line_range;
@@ -34,12 +35,13 @@ static struct cursor take_part(struct cursor *in, uint64_t size)
 static bool read_header(struct line_program *program, struct cursor *section)
 {
     uint64_t length = cursor_u32(section);
-    bool is_wide = length == DWARF3_LENGTH_64_BIT;
-    program->in = take_part(section, is_wide ? cursor_u64(section) : length);
+    program->is_wide = length == DWARF3_LENGTH_64_BIT;
+    program->in = take_part(section, program->is_wide ? cursor_u64(section) : length);
     uint16_t version = cursor_u16(&program->in);
     cursor_skip(&program->in, version >= 5 ? 2 : 0); // the sizes of addresses and segments
 
-    struct cursor header = take_part(&program->in, cursor_uint(&program->in, is_wide ? 8 : 4));
+    struct cursor header =
+        take_part(&program->in, cursor_uint(&program->in, program->is_wide ? 8 : 4));
     program->instruction_size = cursor_u8(&header);
     cursor_skip(&header, version >= 4 ? 2 : 1); // operations per instruction, default_is_stmt
     program->line_base = (int8_t)cursor_u8(&header);
@@ -47,6 +49,24 @@ static bool read_header(struct line_program *program, struct cursor *section)
     program->first_special = cursor_u8(&header);
     program->operand_counts = cursor_bytes(&header, (uint64_t)program->first_special - 1);
     return !header.failed && version >= 2 && version <= 5 && program->line_range > 0;
+}
+
+uint8_t *line_table_copy_headers(struct cursor section)
+{
+    uint8_t *copy = NEW(uint8_t, section.bytes.size);
+    while (cursor_left(&section)) {
+        struct line_program program;
+        if (!read_header(&program, &section))
+            continue;
+        size_t start = (size_t)(program.in.bytes.data - section.bytes.data);
+        size_t length = program.in.at, width = program.is_wide ? 8 : 4;
+        memcpy(copy + start, program.in.bytes.data, length);
+        if (program.is_wide)
+            memset(copy + start - width - 4, 0xff, 4);
+        for (size_t i = 0; i < width; i++, length >>= 8)
+            copy[section.big_endian ? start - 1 - i : start - width + i] = (uint8_t)length;
+    }
+    return copy;
 }
 
 // Signed LEB128, modulo 2^32.

@@ -30,5 +30,9 @@ void line_table_deinit(struct line_table *table);
 void line_table_read(struct line_table *table, struct cursor in,
                      const struct symbol_table *symbols);
 
+// A copy of .debug_line, of the same size and layout, in which each unit ends after its header.
+// The caller frees it.
+uint8_t *line_table_copy_headers(struct cursor section);
+
 // NULL if no row covers the address.
 const struct line_row *line_table_find(const struct line_table *table, uint64_t address);

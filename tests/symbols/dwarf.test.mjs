@@ -32,7 +32,8 @@ function assertAgreesWithLlvm(binary) {
         const places = (chain) => chain.map(({ file, line }) => `${file}:${line}`);
         assert.deepEqual(places(actual), places(expected), both);
         // With no linkage name, LLVM leaves out the scope. Of aliases, it takes any.
-        const isSame = ({ name }, depth) => actual[depth].name.endsWith(name) || /_name$/.test(name);
+        const isSame = ({ name }, depth) =>
+            actual[depth].name.endsWith(name) || /_name$/.test(name);
         assert.ok(expected.every(isSame), both);
         inlined += actual.length > 1;
     });

@@ -16,7 +16,8 @@ function namedFunctions(binary, functions = functionsOf(work, binary)) {
 }
 
 const distinctIds = (functions) => new Set(functions.map(({ frame }) => frame.id)).size;
-const piecesOf = (functions, source) => functions.filter(({ name }) => name.split('.')[0] === source);
+const piecesOf = (functions, source) =>
+    functions.filter(({ name }) => name.split('.')[0] === source);
 
 for (const flags of [['-g'], ['-g0'], ['-g0', '-fvisibility=hidden', '-fPIC', '-shared']]) {
     const functions = namedFunctions(work.compile(PIECES, { flags: ['-O2', ...flags] }));
@@ -40,7 +41,10 @@ for (const flags of [['-g'], ['-g0'], ['-g0', '-fvisibility=hidden', '-fPIC', '-
 
     test(`${flags.join(' ')}: static functions of one name stay apart`, () => {
         const frames = piecesOf(functions, 'helper').map(({ frame }) => frame);
-        assert.deepEqual(frames.map(({ name }) => name), ['helper', 'helper']);
+        assert.deepEqual(
+            frames.map(({ name }) => name),
+            ['helper', 'helper'],
+        );
         assert.notEqual(frames[0].id, frames[1].id);
     });
 
@@ -53,7 +57,9 @@ for (const debug of ['-g', '-g0']) {
     test(`${debug}: static functions that LTO renamed get their name back, and stay apart`, () => {
         const app = work.compile(PIECES, { flags: ['-O2', debug, '-flto', '-flto-partition=max'] });
         const helpers = piecesOf(namedFunctions(app), 'helper');
-        assert.ok(helpers.every(({ name, frame }) => /lto_priv/.test(name) && frame.name === 'helper'));
+        assert.ok(
+            helpers.every(({ name, frame }) => /lto_priv/.test(name) && frame.name === 'helper'),
+        );
         assert.equal(distinctIds(helpers), 2);
     });
 }
@@ -66,7 +72,17 @@ test('static functions stay apart even if their files have one name and no DWARF
 
 test("libc's functions have their usual names, and lines from the file with its build id", () => {
     const listing = work.run(['nm', '-D', '--defined-only', libc]).stdout;
-    const wanted = ['malloc', 'free', 'calloc', 'read', 'puts', 'printf', 'fopen', 'qsort', 'strtol'];
+    const wanted = [
+        'malloc',
+        'free',
+        'calloc',
+        'read',
+        'puts',
+        'printf',
+        'fopen',
+        'qsort',
+        'strtol',
+    ];
     const functions = wanted.map((name) => ({
         address: parseInt(listing.match(new RegExp(`^(\\w+) . ${name}@@`, 'm'))[1], 16),
     }));
@@ -97,13 +113,17 @@ for (const flag of ['-Wl,-z,lazy', '-Wl,-z,now', '-Wl,-z,ibtplt', '-fuse-ld=lld'
     });
 }
 
-test("libc's stubs for its own string functions are named", { skip: process.arch !== 'x64' }, () => {
-    const listing = work.run(['objdump', '-d', '-j', '.plt', libc]).stdout;
-    const stubs = [...listing.matchAll(/^(\w+) <\*ABS\*.*@plt>:/gm)];
-    const addresses = stubs.map(([, address]) => parseInt(address, 16));
-    const names = chainsAt(work, libc, addresses).map(([{ name }]) => name);
-    assert.ok(names.includes('strlen@plt') && names.includes('memmove@plt'), names.join(' '));
-});
+test(
+    "libc's stubs for its own string functions are named",
+    { skip: process.arch !== 'x64' },
+    () => {
+        const listing = work.run(['objdump', '-d', '-j', '.plt', libc]).stdout;
+        const stubs = [...listing.matchAll(/^(\w+) <\*ABS\*.*@plt>:/gm)];
+        const addresses = stubs.map(([, address]) => parseInt(address, 16));
+        const names = chainsAt(work, libc, addresses).map(([{ name }]) => name);
+        assert.ok(names.includes('strlen@plt') && names.includes('memmove@plt'), names.join(' '));
+    },
+);
 
 test('code with no symbol is named by module and offset, never after its neighbour', () => {
     const library = work.compile(PIECES, { flags: ['-O2', '-fPIC', '-shared'] });

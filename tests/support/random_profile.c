@@ -1,24 +1,24 @@
 #include "random_profile.h"
 
 #include "base/units.h"
-#include "random.h"
+#include "unit.h"
 
 #include <elf.h>
 
 struct generator {
-    struct random random;
+    struct rng rng;
     struct builder builder;
     struct profile *profile;
 };
 
 static uint32_t below(struct generator *generator, uint64_t limit)
 {
-    return random_below(&generator->random, limit);
+    return (uint32_t)rng_below(&generator->rng, limit);
 }
 
 static bool one_in(struct generator *generator, uint32_t times)
 {
-    return random_one_in(&generator->random, times);
+    return below(generator, times) == 0;
 }
 
 #define ANY_ROW(generator, table) (1 + below(generator, (generator)->profile->table.count - 1))
@@ -45,7 +45,7 @@ static void add_run(struct generator *generator)
                       .ending = DWELL_ENDED_EXIT};
     run.pointer_size = one_in(generator, 2) ? 4 : 8;
     run.big_endian = one_in(generator, 2);
-    run.start_unix_ns = (int64_t)(random_bits(&generator->random) >> 3);
+    run.start_unix_ns = (int64_t)(rng_next(&generator->rng) >> 3);
     run.status = (int)below(generator, 256);
     run_id id = builder_add_run(builder, run);
 
@@ -141,7 +141,7 @@ static void add_arcs(struct generator *generator, uint32_t count)
 
 struct profile *random_profile(uint64_t seed, struct profile_shape shape)
 {
-    struct generator generator = {.random = {seed}};
+    struct generator generator = {.rng = {seed}};
     builder_init(&generator.builder, shape.detail);
     generator.profile = generator.builder.profile;
 
@@ -157,8 +157,7 @@ struct profile *random_profile(uint64_t seed, struct profile_shape shape)
     add_arcs(&generator, shape.arcs);
 
     struct profile *profile;
-    if (builder_finish(&generator.builder, &profile))
-        abort();
+    assert_ok(builder_finish(&generator.builder, &profile));
     builder_deinit(&generator.builder);
     return profile;
 }

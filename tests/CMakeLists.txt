@@ -7,6 +7,7 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(dwell_test_support STATIC ${support_sources})
 target_include_directories(dwell_test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(dwell_test_support PUBLIC dwell_tool PkgConfig::CMOCKA)
+target_compile_definitions(dwell_test_support PUBLIC DWELL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.c)
 list(FILTER test_sources EXCLUDE REGEX "/programs/")

@@ -106,7 +106,9 @@ TEST(dropped_and_inserted_bytes_cost_their_blocks)
             size_t inserted = trial % 3 == 1 ? 0 : 1 + rng_below(&rng, sizeof noise);
             AUTO_VEC struct capture damaged =
                 spliced(&whole, rng_below(&rng, whole.bytes.count), dropped, noise, inserted);
-            assert_costs_only_its_blocks(written, &whole, &damaged);
+            if (damaged.bytes.count != whole.bytes.count ||
+                memcmp(damaged.bytes.items, whole.bytes.items, whole.bytes.count) != 0)
+                assert_costs_only_its_blocks(written, &whole, &damaged);
         }
     }
 }

@@ -14,7 +14,8 @@ enum {
     RING_MILLISECONDS = 50,
     LARGEST_RING = 4 << 20,
     LARGEST_RING_TOTAL = 64 << 20,
-    SMALLEST_RING = 128 << 10,
+    SMALLEST_RING = 32 << 10,
+    FEWEST_COPIES_IN_RING = 8,
 };
 
 // Copying costs the program time, so high rates copy less.
@@ -31,7 +32,7 @@ static uint32_t choose_stack_size(const struct record_options *options)
 
 static size_t choose_ring_size(int64_t bytes_per_second, long cpu_count)
 {
-    size_t size = SMALLEST_RING;
+    size_t size = 2 * (size_t)RECORD_LARGEST_PERF_STACK;
     while (size < LARGEST_RING && 2 * size * (size_t)cpu_count <= LARGEST_RING_TOTAL &&
            (size < (1 << 20) || (int64_t)size < bytes_per_second * RING_MILLISECONDS / 1000))
         size *= 2;
@@ -111,12 +112,16 @@ struct error *perf_events_open(struct perf_events *events, struct session *sessi
     run->sampler = builder_string(&session->builder, "perf");
     run->stack_bytes = choose_stack_size(session->options);
 
-    struct perf_event_attr attributes = describe_event(session);
     long cpu_count = sysconf(_SC_NPROCESSORS_CONF);
     int reason = 0;
     // Rings count against locked memory, which the user's other recorders may be holding.
     for (size_t size = choose_ring_size(run->stack_bytes * session->options->rate_hz, cpu_count);
          size >= SMALLEST_RING; size /= 2) {
+        if (!session->options->stack_size)
+            run->stack_bytes = MIN(run->stack_bytes, (uint32_t)size / FEWEST_COPIES_IN_RING);
+        else if (size / 2 < run->stack_bytes)
+            break;
+        struct perf_event_attr attributes = describe_event(session);
         attributes.wakeup_watermark = (uint32_t)size / 8;
         for (int number = 0; number < cpu_count; number++) {
             int descriptor = open_event(&attributes, pid, number);
@@ -131,7 +136,8 @@ struct error *perf_events_open(struct perf_events *events, struct session *sessi
             return NULL;
         perf_events_close(events);
     }
-    return error_failure("the kernel refuses a buffer for perf events (%s); raise `ulimit -l`",
+    return error_failure("the kernel refuses a buffer for perf events (%s); raise `ulimit -l`, "
+                         "or let your other recordings end",
                          strerror(reason));
 }
 

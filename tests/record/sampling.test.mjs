@@ -128,10 +128,12 @@ test('a child that outlives the program gives a note', () => {
     assert.match(stderr, /1 of its child processes ran on/);
 });
 
-test('recording works with no allowance of locked memory', () => {
+test('recording works with little locked memory', () => {
     const work = new Workspace();
     const app = work.compile('record/programs/ending.c');
-    work.run(['sh', '-c', 'ulimit -l 0 && exec "$0" record "$1"', built('bin/dwell'), app]);
+    // Not none: the user's other recorders may hold all that the kernel grants beyond the limit.
+    const script = 'ulimit -l $((40 * $(nproc --all))) && exec "$0" record "$1"';
+    work.run(['sh', '-c', script, built('bin/dwell'), app]);
     assert.ok(row(work.report(), 'work').self > 0);
 });
 

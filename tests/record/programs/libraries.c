@@ -13,7 +13,7 @@ NOINLINE static void use_libc(void)
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
     do {
         for (int i = 0; i < 2000; i++)
-            __asm__ volatile("" : : "g"(strtod("3.14159265358979323846264e-200", NULL)));
+            __asm__ volatile("" : : "g"(strtoull("1234567890123456789", NULL, 10)));
         clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
     } while ((now.tv_sec - start.tv_sec) * 1000000000 + now.tv_nsec - start.tv_nsec < 200000000);
 }

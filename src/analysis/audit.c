@@ -174,7 +174,12 @@ static void note_kernel_time(const struct profile *profile, note_list *notes)
 static void note_too_little(const struct selection *selection, note_list *notes)
 {
     struct extent extent = audit_extent(selection);
-    const char *more = "Give the program more work, or record it at a higher rate with -F.";
+    bool was_recorded = false; // glibc's own profiler has no rate to set
+    vec_each (run, &selection->profile->runs)
+        was_recorded |= run->has_stacks;
+    const char *more = was_recorded
+                           ? "Give the program more work, or record it at a higher rate with -F."
+                           : "Give the program more work.";
     if (!extent.threads && selection->is_filtered)
         notes_add(notes, "Loosen them.", "No samples pass the filters.");
     else if (!extent.threads)

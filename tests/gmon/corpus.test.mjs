@@ -12,7 +12,8 @@ const FILES = [
     ['eclipse-bigtest', 3, 999, 32, 'func_077', 0.01, 1],
     ['eclipse-partial-pg', 0, 0],
     ['maucisynth-i386', 135, 19000003, 32, /^NoteBuffer::addNoteOn/, 0.54, 16000000],
-    ['startracker-x64', 1887, 644561990, 64, /_M_find_before_node/, 9.13, 226775739],
+    // gprof says 9.13: by glibc's scale, half of a bin of 20 samples lies in the next function.
+    ['startracker-x64', 1887, 644561990, 64, /_M_find_before_node/, 9.03, 226775739],
     ['maucisynth-pie-noarcs', 38, 0],
     ['cosprite-mingw32', 7, 12835],
     ['empty-mingw32', 0, 0],

@@ -25,8 +25,10 @@ function askGprof(work, app) {
         if (!primary) continue;
         const [, self, children, name, callees] = primary;
         functions.set(name, { self: self * SECOND, children: children * SECOND });
-        for (const [, calls, callee] of callees.matchAll(/ (\d+)(?:\/\d+)? +([a-z]\w*) /g)) {
-            edges.push({ caller: name, callee, calls: Number(calls) });
+        const line = /^ +(?:(\d+\.\d+) +(\d+\.\d+) +)?(\d+)(?:\/\d+)? +([a-z]\w*) /gm;
+        for (const [, own = 0, beneath = 0, calls, callee] of callees.matchAll(line)) {
+            const total = own * SECOND + beneath * SECOND;
+            edges.push({ caller: name, callee, calls: Number(calls), total });
         }
     }
     return { functions, edges };
@@ -43,20 +45,33 @@ for (const [compiler, ...flags] of [
         const [report, graph] = [work.report(inputs), work.graph(inputs)];
         const gprof = askGprof(work, app);
 
-        assert.equal(gprof.edges.length, 10);
-        assert.equal(graph.edges.length, 10);
-        for (const { caller, callee, calls } of gprof.edges) {
-            assert.equal(edge(graph, caller, callee).calls, calls, `${caller} -> ${callee}`);
-        }
-        assert.equal(row(report, 'leaf').calls, 13);
-
         // gprof prints hundredths, and its shares of a bin can add up to a little over one.
         const within = 0.011 * SECOND + report.total / 100;
         assert.ok(report.total > 3 * within);
+        // Only in a static program is the call of main inside the executable.
+        assert.equal(gprof.edges.length, flags.includes('-static') ? 11 : 10);
+        assert.equal(graph.edges.filter((each) => each.calls).length, gprof.edges.length);
+        for (const { caller, callee, calls, total } of gprof.edges) {
+            const found = edge(graph, caller, callee);
+            assert.equal(found.calls, calls, `${caller} -> ${callee}`);
+            assertNear(found.total ?? 0, total, within, `${caller} -> ${callee}`);
+        }
+        assert.equal(row(report, 'leaf').calls, 13);
+
         for (const name of ['main', 'play', 'descend', 'leaf', 'ping', 'pong']) {
             const { self, children } = gprof.functions.get(name);
             assertNear(row(report, name).self, self, within, `${name}'s self time`);
-            assertNear(row(report, name).total, self + children, within, `${name}'s total`);
+            // Unlike gprof, dwell gives a cycle's member at least what its outside callers paid.
+            const entries = gprof.edges.filter((each) => each.callee === name);
+            const paid = ['ping', 'pong'].includes(name)
+                ? Math.max(...entries.map((each) => each.total))
+                : 0;
+            assertNear(
+                row(report, name).total,
+                Math.max(self + children, paid),
+                within,
+                `${name}'s total`,
+            );
         }
         assert.equal(row(report, 'play').estimated, true);
         assert.equal(sumOf(report, 'self'), report.total);
@@ -75,6 +90,16 @@ for (const flags of [['-mfentry'], ['-mfentry', '-fno-pie', '-no-pie'], []]) {
         }
     });
 }
+
+test('one hot instruction at the far end of the code gets all its samples', () => {
+    // The length of the code decides glibc's scale; these four give each remainder that it can.
+    for (const padding of [0, 4, 8, 12]) {
+        const { work, inputs } = profile('hot_spot', ['-O1', `-DPADDING="${padding}"`]);
+        const report = work.report(inputs);
+        assert.equal(report.rows[0].name, 'hot_spot');
+        assert.ok(report.rows[0].self > 0.6 * report.total);
+    }
+});
 
 test('what `gprof -s` summed has the same callers', () => {
     const { work, app } = profile('neighbours', ['-O0']);

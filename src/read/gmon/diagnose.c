@@ -2,6 +2,7 @@
 #include "read/gmon/import.h"
 
 #include "base/text.h"
+#include "symbols/symbol_table.h"
 
 #include <inttypes.h>
 
@@ -110,12 +111,16 @@ static void diagnose_emptiness(const struct gmon_import *import)
     bool has_samples = false;
     vec_each (histogram, &import->file->histograms)
         has_samples |= gmon_histogram_samples(histogram) > 0;
-    if (!has_samples && !import->file->cut_in)
-        builder_note(import->builder,
-                     "Give it more work, or use `dwell record`, which samples libraries too.",
-                     "%s holds no time: the program ended too soon, or spent its time waiting, "
-                     "in the kernel or in shared libraries.",
-                     import->name);
+    if (has_samples || import->file->cut_in)
+        return;
+    builder_note(import->builder, "`dwell record` samples libraries too.",
+                 "%s holds no time, but would miss any spent outside the executable.",
+                 import->name);
+    // Reports find a stripped binary by its samples, so with none they would not say.
+    struct binary *binary = import->program.binary;
+    if (binary && !binary_symbols(binary)->is_complete)
+        builder_note(import->builder, "Give the same build, unstripped, with --exe.",
+                     "%s is stripped, so its code has no names.", binary->path);
 }
 
 void gmon_diagnose(const struct gmon_import *import)

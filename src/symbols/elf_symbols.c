@@ -68,13 +68,13 @@ static bool add_section(struct symbol_table *table, const struct binary *binary,
 // What the slots of the global offset table are filled with.
 struct slots {
     struct id_map target_of_slot;
-    struct strings targets;
+    string_vec targets; // the first is NULL, for slots that are not in the map
 };
 
 static void slots_deinit(struct slots *slots)
 {
     id_map_deinit(&slots->target_of_slot);
-    strings_deinit(&slots->targets);
+    vec_deinit(&slots->targets);
 }
 
 // A relocation names a dynamic symbol, or the function that picks an implementation at run time.
@@ -95,9 +95,10 @@ static void add_slots(struct slots *slots, const struct symbol_table *table,
             const struct symbol *picker = symbol_table_find(table, (uint64_t)relocation.r_addend);
             target = picker ? picker->name : NULL;
         }
-        if (target)
-            id_map_set(&slots->target_of_slot, relocation.r_offset,
-                       strings_intern(&slots->targets, target));
+        if (target) {
+            id_map_set(&slots->target_of_slot, relocation.r_offset, (uint32_t)slots->targets.count);
+            vec_push(&slots->targets, target);
+        }
     }
 }
 
@@ -119,6 +120,7 @@ static uint64_t slot_of_stub(const struct binary *binary, uint64_t stub, size_t 
 static void add_stubs(struct symbol_table *table, const struct binary *binary)
 {
     CLEANUP(slots_deinit) struct slots slots = {0};
+    vec_push(&slots.targets, NULL);
     add_slots(&slots, table, binary, ".rela.plt");
     add_slots(&slots, table, binary, ".rela.dyn");
 
@@ -131,10 +133,9 @@ static void add_stubs(struct symbol_table *table, const struct binary *binary)
         size_t size = (stubs.sh_entsize ? stubs.sh_entsize : stubs.sh_addralign) == 8 ? 8 : 16;
         uint64_t length = MIN(stubs.sh_size, binary_bytes_at(binary, stubs.sh_addr).size);
         for (uint64_t stub = stubs.sh_addr; stub - stubs.sh_addr < length; stub += size) {
-            string_id target = id_map_get(&slots.target_of_slot, slot_of_stub(binary, stub, size));
-            AUTO_FREE char *name =
-                target ? string_format("%s@plt", strings_text(&slots.targets, target))
-                       : string_copy("[plt]");
+            uint64_t slot = slot_of_stub(binary, stub, size);
+            const char *target = slots.targets.items[id_map_get(&slots.target_of_slot, slot)];
+            AUTO_FREE char *name = target ? string_format("%s@plt", target) : string_copy("[plt]");
             vec_push(&table->symbols,
                      (struct symbol){.address = stub,
                                      .end = stub + size,

@@ -118,19 +118,19 @@ stack_id builder_stack(struct builder *builder, stack_id parent, location_id loc
 metric_id builder_metric(struct builder *builder, const char *name, const char *unit,
                          int64_t period)
 {
-    metric_id known = profile_find_metric(builder->profile, name);
-    struct metric *namesake = &builder->profile->metrics.items[known];
-    if (known && namesake->unit == builder_string(builder, unit)) {
-        namesake->period = MAX(namesake->period, period);
-        return known;
-    }
-    if (known) {
-        AUTO_FREE char *distinct = string_format("%s (%s)", name, unit);
-        return builder_metric(builder, distinct, unit, period);
-    }
     struct metric metric = {.name = builder_string(builder, name),
                             .unit = builder_string(builder, unit),
                             .period = period};
+    for (metric_id known; (known = profile_find_metric(builder->profile, name));) {
+        struct metric *namesake = &builder->profile->metrics.items[known];
+        if (namesake->unit == metric.unit) {
+            namesake->period = MAX(namesake->period, period);
+            return known;
+        }
+        AUTO_FREE char *distinct = string_format("%s (%s)", name, unit);
+        metric.name = builder_string(builder, distinct);
+        name = profile_text(builder->profile, metric.name);
+    }
     vec_push(&builder->profile->metrics, metric);
     return (metric_id)builder->profile->metrics.count - 1;
 }

@@ -43,7 +43,7 @@ function rewriteRecords(payload, rewrite) {
 }
 
 function* rewriteBlocks(capture) {
-    for (let at = 0; at < capture.length; ) {
+    for (let at = 0; at < capture.length;) {
         const header = Buffer.from(capture.subarray(at, (at += HEADER_SIZE)));
         const original = capture.subarray(at, at + header.readUInt16LE(8));
         at += original.length + 4;

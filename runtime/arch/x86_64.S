@@ -142,6 +142,27 @@ count_in_c:
     .cfi_endproc
     .size   count_in_c, . - count_in_c
 
+// See runtime/port/linux/system.h.
+    .globl  dwell_syscall
+    .hidden dwell_syscall
+    .type   dwell_syscall, @function
+dwell_syscall:
+    .cfi_startproc
+    mov     %rdi, %rax
+    mov     %rsi, %rdi
+    mov     %rdx, %rsi
+    mov     %rcx, %rdx
+    mov     %r8, %r10
+    mov     %r9, %r8
+    mov     8(%rsp), %r9
+    syscall
+    mov     $-1, %rcx
+    cmp     $-4095, %rax
+    cmovae  %rcx, %rax
+    ret
+    .cfi_endproc
+    .size   dwell_syscall, . - dwell_syscall
+
     .section .note.GNU-stack, "", @progbits
 #ifdef __CET__
 #include <cet.h>

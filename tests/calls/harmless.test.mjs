@@ -13,7 +13,7 @@ for (const [compiler, ...hook] of [['gcc'], ['gcc', '-mfentry'], ['clang', '-mfe
     const build = [compiler, '-pg', ...hook].join(' ');
     test(`double, __m256 and stack arguments and errno pass through ${build}`, needsAvx, () => {
         const work = new Workspace();
-        const flags = ['-O1', '-g0', '-mavx', ...hook];
+        const flags = ['-O0', '-g0', '-mavx', ...hook];
         work.record([compileCounted(work, 'arguments.c', { compiler, flags })]);
         assertCalls(work.report(), { take_vectors: 1024, take_scalars: 1024, take_variadic: 1024 });
     });

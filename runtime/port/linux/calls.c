@@ -15,8 +15,8 @@ DWELL_THREAD_LOCAL struct dwell_arc_index *dwell_thread_arcs = &empty.index;
 // The child of vfork borrows its parent's thread, which must not be taken for dead when it exits.
 static uint32_t owner_for_new_thread(const struct dwell_segment *segment)
 {
-    bool is_borrowed = (uint32_t)syscall(SYS_getpid) != segment->pid;
-    return is_borrowed ? segment->pid : (uint32_t)syscall(SYS_gettid);
+    bool is_borrowed = (uint32_t)dwell_syscall(SYS_getpid) != segment->pid;
+    return is_borrowed ? segment->pid : (uint32_t)dwell_syscall(SYS_gettid);
 }
 
 // A thread's first chunk points to its indexes, so that they are released once it is dead.
@@ -28,7 +28,7 @@ static struct dwell_chunk *take_chunk(uint32_t owner, size_t size)
     struct dwell_arc_index *index = (void *)(uintptr_t)chunk->runtime_only[DWELL_CHUNK_PRIVATE];
     for (struct dwell_arc_index *older; index; index = older) {
         older = index->older;
-        syscall(SYS_munmap, index, index->size);
+        dwell_syscall(SYS_munmap, index, index->size);
     }
     chunk->runtime_only[DWELL_CHUNK_PRIVATE] = 0;
     return chunk;

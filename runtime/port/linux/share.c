@@ -56,8 +56,8 @@ static bool is_trusted(long connection)
 {
     struct ucred peer;
     socklen_t size = sizeof peer;
-    return syscall(SYS_getsockopt, connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-           (peer.uid == 0 || peer.uid == (uid_t)syscall(SYS_geteuid));
+    return dwell_syscall(SYS_getsockopt, connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+           (peer.uid == 0 || peer.uid == (uid_t)dwell_syscall(SYS_geteuid));
 }
 
 static bool send_to_recorder(int descriptor)
@@ -75,13 +75,14 @@ static bool send_to_recorder(int descriptor)
                                           .msg_controllen = sizeof rights};
     rights.descriptor = descriptor;
 
-    long connection = syscall(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    long connection =
+        dwell_syscall(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (connection < 0)
         return false;
-    bool sent = syscall(SYS_connect, connection, &recorder, sizeof recorder) == 0 &&
+    bool sent = dwell_syscall(SYS_connect, connection, &recorder, sizeof recorder) == 0 &&
                 is_trusted(connection) &&
-                syscall(SYS_sendmsg, connection, &message, MSG_NOSIGNAL) == 1;
-    syscall(SYS_close, connection);
+                dwell_syscall(SYS_sendmsg, connection, &message, MSG_NOSIGNAL) == 1;
+    dwell_syscall(SYS_close, connection);
     return sent;
 }
 
@@ -89,7 +90,7 @@ static bool send_to_recorder(int descriptor)
 static size_t allowed_capacity(void)
 {
     struct rlimit64 limit = {0, 0};
-    syscall(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
+    dwell_syscall(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
     return limit.rlim_cur < LARGEST_SEGMENT ? (size_t)limit.rlim_cur : LARGEST_SEGMENT;
 }
 
@@ -97,14 +98,15 @@ static struct dwell_segment *create_segment(struct share *share, int descriptor)
 {
     size_t page = page_size();
     share->capacity = allowed_capacity();
-    if (share->capacity < 2 * page || syscall(SYS_ftruncate, descriptor, share->capacity) != 0 ||
-        syscall(SYS_fcntl, descriptor, F_ADD_SEALS, F_SEAL_SHRINK) != 0)
+    if (share->capacity < 2 * page ||
+        dwell_syscall(SYS_ftruncate, descriptor, share->capacity) != 0 ||
+        dwell_syscall(SYS_fcntl, descriptor, F_ADD_SEALS, F_SEAL_SHRINK) != 0)
         return NULL;
     struct dwell_segment *segment = dwell_map_shared(descriptor, 2 * page);
     if (!segment)
         return NULL;
     segment->version = DWELL_SEGMENT_VERSION;
-    segment->pid = (uint32_t)syscall(SYS_getpid);
+    segment->pid = (uint32_t)dwell_syscall(SYS_getpid);
     segment->created_ns = dwell_now_ns();
     segment->first_chunk = (uint32_t)page;
     segment->used = share->used = page;
@@ -116,7 +118,7 @@ static struct dwell_segment *create_segment(struct share *share, int descriptor)
 static void lock(struct share *share)
 {
     while (atomic_flag_test_and_set_explicit(&share->is_busy, memory_order_acquire))
-        syscall(SYS_sched_yield);
+        dwell_syscall(SYS_sched_yield);
 }
 
 static void unlock(struct share *share)
@@ -131,7 +133,7 @@ static struct share *get_share(void)
         return share;
     share = dwell_map_wiped_on_fork(sizeof *share);
     if (share && !atomic_compare_exchange_strong(&current, &none, share))
-        syscall(SYS_munmap, share, sizeof *share);
+        dwell_syscall(SYS_munmap, share, sizeof *share);
     return current;
 }
 
@@ -143,10 +145,10 @@ struct dwell_segment *dwell_share_segment(void)
 
     lock(share);
     if (!share->segment && !share->has_failed) {
-        long descriptor = syscall(SYS_memfd_create, "dwell", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+        long descriptor = dwell_syscall(SYS_memfd_create, "dwell", MFD_CLOEXEC | MFD_ALLOW_SEALING);
         if (descriptor >= 0) {
             share->segment = create_segment(share, (int)descriptor);
-            syscall(SYS_close, descriptor);
+            dwell_syscall(SYS_close, descriptor);
         }
         share->has_failed = !share->segment;
         if (share->segment)
@@ -202,7 +204,7 @@ static bool stretch_spare(struct share *share, size_t needed)
         return false;
     size_t wanted = needed + share->used / 2;
     size_t size = (wanted < left ? wanted : left) & -page_size();
-    long address = syscall(SYS_mremap, share->spare, share->spare_size, size, MREMAP_MAYMOVE);
+    long address = dwell_syscall(SYS_mremap, share->spare, share->spare_size, size, MREMAP_MAYMOVE);
     if (address == -1)
         return false;
     share->spare = (char *)address;

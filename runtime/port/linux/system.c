@@ -1,6 +1,5 @@
 #include "runtime/port/linux/system.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <time.h>
@@ -22,7 +21,7 @@ int64_t dwell_now_ns(void)
     struct {
         int64_t seconds, nanoseconds;
     } now = {0, 0};
-    syscall(SYS_clock_gettime64, CLOCK_MONOTONIC, &now);
+    dwell_syscall(SYS_clock_gettime64, CLOCK_MONOTONIC, &now);
     return now.seconds * 1000000000 + now.nanoseconds;
 }
 
@@ -43,7 +42,7 @@ static bool has_thread_pointer(void)
 {
 #ifdef __x86_64__
     unsigned long pointer = 0;
-    syscall(SYS_arch_prctl, ARCH_GET_FS, &pointer);
+    dwell_syscall(SYS_arch_prctl, ARCH_GET_FS, &pointer);
     return pointer != 0;
 #else
     return true;
@@ -57,7 +56,8 @@ bool dwell_libc_is_ready(void)
 
 static void *map(size_t size, int flags, int descriptor)
 {
-    long address = syscall(SYS_mmap2, NULL, size, PROT_READ | PROT_WRITE, flags, descriptor, 0L);
+    long address =
+        dwell_syscall(SYS_mmap2, NULL, size, PROT_READ | PROT_WRITE, flags, descriptor, 0L);
     return address == -1 ? NULL : (void *)address;
 }
 
@@ -70,7 +70,7 @@ void *dwell_map_wiped_on_fork(size_t size)
 {
     void *memory = map(size, MAP_PRIVATE | MAP_ANONYMOUS, -1);
     if (memory)
-        syscall(SYS_madvise, memory, size, MADV_WIPEONFORK);
+        dwell_syscall(SYS_madvise, memory, size, MADV_WIPEONFORK);
     return memory;
 }
 
@@ -85,8 +85,8 @@ bool dwell_guard_enter(struct dwell_guard *guard)
         ~(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSYS));
     if (is_guarded)
         return false;
-    guard->saved_errno = errno;
-    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all_but_faults, &guard->signal_mask, sizeof(uint64_t));
+    dwell_syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all_but_faults, &guard->signal_mask,
+                  sizeof(uint64_t));
     is_guarded = true;
     return true;
 }
@@ -94,6 +94,5 @@ bool dwell_guard_enter(struct dwell_guard *guard)
 void dwell_guard_leave(const struct dwell_guard *guard)
 {
     is_guarded = false;
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &guard->signal_mask, NULL, sizeof(uint64_t));
-    errno = guard->saved_errno;
+    dwell_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &guard->signal_mask, NULL, sizeof(uint64_t));
 }

@@ -2,7 +2,7 @@
 // arguments still in vector registers, so it cannot use libc's wrappers and string functions:
 // they may touch those registers, be cancellation points, or be the program's own, hooked, ones.
 //
-// All of this is safe in a signal handler, and overwrites errno.
+// All of this is safe in a signal handler, and leaves errno alone.
 #ifndef DWELL_LINUX_SYSTEM_H
 #define DWELL_LINUX_SYSTEM_H
 
@@ -15,10 +15,13 @@
 #define DWELL_EXPORT __attribute__((visibility("default")))
 #define DWELL_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
+// Like syscall(2), with -1 for any failure. Each file in runtime/arch/ defines it.
+long dwell_syscall(long number, ...);
+
 int64_t dwell_now_ns(void);
 // NULL if the variable is unset or empty.
 const char *dwell_environment(const char *name);
-// False while libc is still starting, when not even errno exists.
+// False while libc is still starting, when there are no thread-local variables.
 bool dwell_libc_is_ready(void);
 
 // NULL on failure.
@@ -26,10 +29,9 @@ void *dwell_map_shared(int descriptor, size_t size);
 // Private zeroed memory that is zeroed again in the child of any fork. NULL on failure.
 void *dwell_map_wiped_on_fork(size_t size);
 
-// Between entering and leaving, errno is kept and only a fault can run a handler on this thread.
+// Between entering and leaving, only a fault can run a handler on this thread.
 struct dwell_guard {
     uint64_t signal_mask;
-    int saved_errno;
 };
 
 // False in the handler of such a fault, which must keep out.

@@ -8,6 +8,7 @@ import { Workspace, edge, projectRoot, row } from '../support/index.mjs';
 const TARGETS = [
     { emulator: 'arm', triple: 'armv6-linux-gnueabi' },
     { emulator: 'mips', triple: 'mips-linux-gnu', flags: ['-fno-pic', '-mno-abicalls', '-G0'] },
+    { emulator: 'x86_64', triple: 'x86_64-linux-gnu', flags: ['-mstackrealign'] },
     { emulator: 'aarch64', triple: 'aarch64-linux-gnu' },
     { emulator: 'aarch64_be', triple: 'aarch64_be-linux-gnu' },
 ];

@@ -3,30 +3,40 @@
 #include "format/encoder.h"
 
 #if defined(__aarch64__)
-#define CALL_NUMBER "x8"
-#define ARGUMENT(n) "x" #n
+#define NUMBER "x8"
+#define FIRST "x0"
+#define SECOND "x1"
+#define THIRD "x2"
 #define TRAP "svc 0"
 enum { CALL_WRITE = 64, CALL_EXIT = 93, MACHINE = 183 };
+#elif defined(__arm__)
+#define NUMBER "r7"
+#define FIRST "r0"
+#define SECOND "r1"
+#define THIRD "r2"
+#define TRAP "svc 0"
+enum { CALL_WRITE = 4, CALL_EXIT = 1, MACHINE = 40 };
 #elif defined(__mips__)
-#define CALL_NUMBER "$2"
-#define ARGUMENT(n) MIPS_ARGUMENT_##n
-#define MIPS_ARGUMENT_0 "$4"
-#define MIPS_ARGUMENT_1 "$5"
-#define MIPS_ARGUMENT_2 "$6"
+#define NUMBER "$2"
+#define FIRST "$4"
+#define SECOND "$5"
+#define THIRD "$6"
 #define TRAP "syscall"
 enum { CALL_WRITE = 4004, CALL_EXIT = 4001, MACHINE = 8 };
 #else
-#define CALL_NUMBER "r7"
-#define ARGUMENT(n) "r" #n
-#define TRAP "svc 0"
-enum { CALL_WRITE = 4, CALL_EXIT = 1, MACHINE = 40 };
+#define NUMBER "rax"
+#define FIRST "rdi"
+#define SECOND "rsi"
+#define THIRD "rdx"
+#define TRAP "syscall"
+enum { CALL_WRITE = 1, CALL_EXIT = 60, MACHINE = 62 };
 #endif
 
 // Not inlined, so that callers expect the kernel to change any scratch register.
 __attribute__((noinline)) void system_call(uintptr_t call, uintptr_t a, uintptr_t b, uintptr_t c)
 {
-    register uintptr_t number __asm__(CALL_NUMBER) = call, first __asm__(ARGUMENT(0)) = a;
-    register uintptr_t second __asm__(ARGUMENT(1)) = b, third __asm__(ARGUMENT(2)) = c;
+    register uintptr_t number __asm__(NUMBER) = call, first __asm__(FIRST) = a;
+    register uintptr_t second __asm__(SECOND) = b, third __asm__(THIRD) = c;
     __asm__ volatile(TRAP : "+r"(first), "+r"(number) : "r"(second), "r"(third) : "memory");
 }
 

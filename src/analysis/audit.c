@@ -8,7 +8,7 @@ enum { ENOUGH_SAMPLES = 100, LARGEST_STACK_COPY = 60000 };
 
 // Shares of the cost under which a flaw is not worth a note.
 static const double least_broken_share = 0.005, least_unnamed_share = 0.02,
-                    least_kernel_share = 0.1;
+                    least_kernel_share = 0.1, least_runtime_share = 0.1;
 
 double sampling_error(double share, int64_t samples)
 {
@@ -132,6 +132,16 @@ static void note_missing_names(const struct profile *profile, const struct findi
                   format_share(unknown, findings->whole).text);
 }
 
+static void note_counting_cost(const struct findings *findings, note_list *notes)
+{
+    double counting = findings->by_leaf_role[DWELL_ROLE_RUNTIME];
+    if (is_notable(findings, counting, least_runtime_share))
+        notes_add(notes, "For truer times, record a build without -pg.",
+                  "%s of the cost is [dwell], counting calls; it adds to the totals of small "
+                  "functions.",
+                  format_share(counting, findings->whole).text);
+}
+
 static void note_flaws(const struct selection *selection, key_set keys, note_list *notes)
 {
     const struct profile *profile = selection->profile;
@@ -141,6 +151,7 @@ static void note_flaws(const struct selection *selection, key_set keys, note_lis
     find_flaws(selection, &findings);
     note_broken_stacks(profile, &findings, notes);
     note_missing_names(profile, &findings, keys, notes);
+    note_counting_cost(&findings, notes);
 }
 
 static void note_losses(const struct profile *profile, note_list *notes)

@@ -9,7 +9,8 @@ typedef uint32_t node_id;
 struct call_node {
     node_id parent; // always a lower id
     group_id group;
-    uint32_t is_inlined;
+    bool is_inlined;
+    bool is_recursive; // calls to itself were folded into it
     int64_t self, total;
 };
 

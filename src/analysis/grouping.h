@@ -75,6 +75,7 @@ struct grouping {
     struct nesting nesting;
     key_set keys;
     bool folds_inlined;       // inlined code counts as the function that it is compiled into
+    bool folds_recursion;     // in a tree, a function that calls itself is one node
     bool hides_other_modules; // than those of --module
 
     VEC(struct group) groups; // group 0 is blank

@@ -9,7 +9,11 @@
 extern const struct cli_option input_options[], filter_options[], grouping_options[],
     table_options[];
 
-#define INPUT_GROUPS {"Input", input_options}, {"Filters", filter_options}
+#define INPUT_GROUPS              \
+    {"Input", input_options},     \
+    {                             \
+        "Filters", filter_options \
+    }
 
 // A zeroed query is empty. It must not move once it is open.
 struct query {

@@ -4,7 +4,7 @@
 #include "report/fields.h"
 #include "report/page.h"
 
-enum { USUAL_ROWS = 60, DEEPEST_INDENT = 16 };
+enum { USUAL_ROWS = 80, DEEPEST_INDENT = 16 };
 static const double least_usual_share = 0.005;
 
 struct line {
@@ -119,6 +119,7 @@ static void add_lines(struct table *table, const struct drawing *drawing, bool s
         add_branch(table, drawing->lines, line, &rails, columns);
         labels_append(&drawing->labels, table, line->parent ? INK_PLAIN : INK_STRONG, node->group);
         table_append(table, INK_FAINT, node->is_inlined ? " (inlined)" : "");
+        table_append(table, INK_FAINT, node->is_recursive ? " (recursive)" : "");
         labels_where_cell(&drawing->labels, table, node->group);
     }
 }
@@ -155,9 +156,10 @@ void report_tree(const struct report *report, struct grouping *grouping, bool is
 {
     CLEANUP(call_tree_deinit) struct call_tree top_down;
     CLEANUP(call_tree_deinit) struct call_tree bottom_up;
+    bool is_text = report->format == REPORT_TEXT;
+    grouping->folds_recursion = is_text;
     call_tree_build(&top_down, grouping);
     call_tree_init(&bottom_up, grouping);
-    bool is_text = report->format == REPORT_TEXT;
     double whole = (double)llabs(top_down.nodes.items[0].total);
     int64_t least =
         is_text && report->limit == REPORT_USUAL_LIMIT ? (int64_t)(least_usual_share * whole) : 0;

@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/message.h"
 #include "cli/status_line.h"
+#include "cli/terminal.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -77,13 +78,14 @@ static void print_notes(const struct record_result *result)
 {
     const struct profile *profile = result->profile;
     vec_each (note, &profile->notes)
-        message_print("note: %s %s", profile_text(profile, note->problem),
-                      profile_text(profile, note->cure));
-    if (result->totals.lost_samples)
-        message_print("note: The recorder fell behind and lost %s sample%s. "
-                      "Lower -F or --stack-size.",
-                      format_count(result->totals.lost_samples).text,
-                      plural(result->totals.lost_samples));
+        terminal_print_note(profile_text(profile, note->problem),
+                            profile_text(profile, note->cure));
+    int64_t lost = result->totals.lost_samples;
+    if (lost) {
+        AUTO_FREE char *problem = string_format("The recorder fell behind and lost %s sample%s.",
+                                                format_count(lost).text, plural(lost));
+        terminal_print_note(problem, "Lower -F or --stack-size.");
+    }
 }
 
 static void print_summary(const struct record_result *result)

@@ -3,7 +3,7 @@
 #include <math.h>
 
 // One very long name pushes only its own row's later cells aside.
-enum { WIDEST_ALIGNED_CELL = 64, COLUMN_GAP = 2, BAR_LENGTH = 8 };
+enum { WIDEST_ALIGNED_CELL = 80, COLUMN_GAP = 2, BAR_LENGTH = 8 };
 
 size_t display_width(const char *text, size_t length)
 {

@@ -21,11 +21,14 @@ static _Noreturn void reject(const char *text)
 // Ends `text` at the first `separator`. Returns what followed it, or NULL.
 static char *split(char *text, const char *separator)
 {
-    char *found = strstr(text, separator);
-    if (!found)
-        return NULL;
-    *found = '\0';
-    return found + strlen(separator);
+    // Not strstr(), which under ASan measures all the text that is left, each time.
+    for (char *at = text; *at; at++) {
+        if (*at == *separator && strncmp(at, separator, strlen(separator)) == 0) {
+            *at = '\0';
+            return at + strlen(separator);
+        }
+    }
+    return NULL;
 }
 
 static int64_t number(const char *text)

@@ -18,6 +18,11 @@ enum { QUIET_START_MS = 500, SMALLEST_STACK = 256 };
 
 static struct record_options options = {.output = DEFAULT_OUTPUT, .rate_hz = 1000};
 static int64_t stack_size = -1;
+static int sampler;
+static const char *const sampler_names[] = {[RECORD_SAMPLER_AUTO] = "auto",
+                                            [RECORD_SAMPLER_PERF] = "perf",
+                                            [RECORD_SAMPLER_SIGNAL] = "signal",
+                                            NULL};
 
 static struct error *check_call(const string_vec *operands)
 {
@@ -31,6 +36,8 @@ static struct error *check_call(const string_vec *operands)
     if (stack_size >= 0 && (stack_size < SMALLEST_STACK || stack_size > RECORD_LARGEST_PERF_STACK))
         return error_usage("--stack-size takes from %d bytes to %dK, the most that Linux copies",
                            SMALLEST_STACK, RECORD_LARGEST_PERF_STACK / 1024);
+    if (sampler == RECORD_SAMPLER_SIGNAL && record_needs_perf(&options))
+        return error_usage("--kernel needs perf events; leave out --sampler signal");
     return NULL;
 }
 
@@ -118,6 +125,7 @@ static struct error *run_record(const string_vec *operands, int *status)
     struct record_options wanted = options;
     wanted.command = (char *const *)operands->items;
     wanted.runtime = runtime;
+    wanted.sampler = (enum record_sampler)sampler;
     wanted.stack_size = MAX(stack_size, 0);
     wanted.observe = is_watched ? show_progress : NULL;
     wanted.observer = &line;
@@ -140,6 +148,10 @@ static const struct cli_option recording_options[] = {
      .is_path = true, .text = &options.output},
     {"frequency", 'F', "HZ", "samples for each second of CPU time, up to 20k (1000)",
      .rate_hz = &options.rate_hz},
+    {"sampler", 0, "KIND", "how to sample; auto takes signal where perf events are refused",
+     .choices = sampler_names, .choice = &sampler},
+    {"wall", .help = "also record real time, with the stacks of threads that wait",
+     .flag = &options.samples_wall},
     {"stack-size", 0, "SIZE", "stack that a sample copies, up to 64K (64K; less above 1 kHz)",
      .size = &stack_size},
     {"kernel", .help = "also sample time in the kernel, which needs privileges",

@@ -3,6 +3,7 @@
 #include "base/path.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -11,12 +12,31 @@
 static const int passed_on[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
                                 SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP};
 
-static _Noreturn void run_when_released(int gate, char *const *command, const string_vec *variables)
+// Each ends in a NUL, and an empty one follows the last. Returns false if that never comes.
+static bool receive_variables(int gate)
 {
-    char go;
-    if (read(gate, &go, 1) == 1) {
-        vec_each (variable, variables)
-            putenv((char *)*variable);
+    FILE *stream = fdopen(gate, "r");
+    for (;;) {
+        char *variable = NULL;
+        size_t room = 0;
+        ssize_t size = stream ? getdelim(&variable, &room, '\0', stream) : -1;
+        if (size <= 1) {
+            free(variable);
+            return size == 1;
+        }
+        putenv(variable);
+    }
+}
+
+static bool send_string(int gate, const char *text)
+{
+    size_t size = strlen(text) + 1;
+    return send(gate, text, size, MSG_NOSIGNAL) == (ssize_t)size;
+}
+
+static _Noreturn void run_when_released(int gate, char *const *command)
+{
+    if (receive_variables(gate)) {
         execvp(command[0], command);
         int reason = errno;
         send(gate, &reason, sizeof reason, MSG_NOSIGNAL);
@@ -34,7 +54,7 @@ static void raise_descriptor_limit(void)
     }
 }
 
-struct error *child_fork(struct child *child, char *const *command, const string_vec *variables)
+struct error *child_fork(struct child *child, char *const *command)
 {
     *child = (struct child){.command = command[0], .gate = -1, .signals = -1};
     sigset_t handled, original_mask;
@@ -56,7 +76,7 @@ struct error *child_fork(struct child *child, char *const *command, const string
         close(gate[0]);
         signal(SIGCHLD, original_on_child);
         sigprocmask(SIG_SETMASK, &original_mask, NULL);
-        run_when_released(gate[1], command, variables);
+        run_when_released(gate[1], command);
     }
     int reason = errno;
     close(gate[1]);
@@ -91,11 +111,13 @@ static struct error *explain_exec_failure(const char *command, int reason)
                          reason == EACCES && path_is_file(command) ? "; try chmod +x" : "");
 }
 
-struct error *child_release(struct child *child)
+struct error *child_release(struct child *child, const string_vec *variables)
 {
+    vec_each (variable, variables)
+        send_string(child->gate, *variable);
     int reason = 0;
-    bool has_failed = send(child->gate, "", 1, MSG_NOSIGNAL) == 1 &&
-                      read(child->gate, &reason, sizeof reason) == sizeof reason;
+    bool has_failed =
+        send_string(child->gate, "") && read(child->gate, &reason, sizeof reason) == sizeof reason;
     if (has_failed)
         return explain_exec_failure(child->command, reason);
     close(child->gate);

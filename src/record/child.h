@@ -12,19 +12,17 @@
 struct child {
     const char *command;
     pid_t pid;
-    int gate;    // a byte sent here lets it exec; errno comes back if that fails
+    int gate;    // its variables, sent here, let it exec; errno comes back if that fails
     int signals; // readable when child_handle_signals() has work
     bool has_ended;
     int wait_status;
     struct rusage usage; // its own and that of the children it waited for
 };
 
-// `variables` holds NAME=VALUE strings for the child alone. From here on the recorder takes its
-// signals through `signals`.
-MUST_USE struct error *child_fork(struct child *child, char *const *command,
-                                  const string_vec *variables);
-// Lets it exec, and waits until it has.
-MUST_USE struct error *child_release(struct child *child);
+// From here on the recorder takes its signals through `signals`.
+MUST_USE struct error *child_fork(struct child *child, char *const *command);
+// Lets it exec with these NAME=VALUE strings added to its environment, and waits until it has.
+MUST_USE struct error *child_release(struct child *child, const string_vec *variables);
 // A child that was never released exits.
 void child_deinit(struct child *child);
 

@@ -1,6 +1,14 @@
 #include "record/perf_sampler.h"
 
 #include "base/units.h"
+#include "record/perf_events.h"
+
+struct perf_sampler {
+    struct sampler base;
+    struct processes *processes;
+    struct perf_events events;
+    int64_t lost_in_records, lost_reported;
+};
 
 struct event {
     struct perf_event_header header;
@@ -140,8 +148,9 @@ static void handle(struct perf_sampler *sampler, struct event *event)
 
 // A process may map code on one CPU and run it on another, so the rings are merged by time. An
 // event after the horizon waits, since its cause may be in a ring that was looked at too early.
-void perf_sampler_drain(struct perf_sampler *sampler, int64_t horizon_ns)
+static void drain(struct sampler *base, int64_t horizon_ns)
 {
+    struct perf_sampler *sampler = (struct perf_sampler *)base;
     vec_each (cpu, &sampler->events.cpus)
         ring_refresh(&cpu->ring);
     for (;;) {
@@ -165,11 +174,36 @@ void perf_sampler_drain(struct perf_sampler *sampler, int64_t horizon_ns)
 }
 
 // The records of loss undercount, as the last of them is never written.
-void perf_sampler_count_losses(struct perf_sampler *sampler)
+static void count_losses(struct sampler *base)
 {
+    struct perf_sampler *sampler = (struct perf_sampler *)base;
     struct session *session = sampler->processes->session;
     int64_t lost = sampler->events.counts_lost ? perf_events_lost(&sampler->events) : 0;
     int64_t more = MAX(lost, sampler->lost_in_records) - sampler->lost_reported;
     sampler->lost_reported += more;
     session_add_lost_samples(session, more, more * (NS_PER_SECOND / session->options->rate_hz));
+}
+
+static void destroy(struct sampler *base)
+{
+    perf_events_close(&((struct perf_sampler *)base)->events);
+    free(base);
+}
+
+struct error *perf_sampler_open(const struct sampler_target *target, struct sampler **sampler)
+{
+    struct perf_sampler *perf = NEW(struct perf_sampler, 1);
+    *perf = (struct perf_sampler){
+        .base = {.drain = drain, .save = count_losses, .destroy = destroy},
+        .processes = target->processes,
+    };
+    struct error *error = perf_events_open(&perf->events, target->processes->session, target->pid);
+    if (error) {
+        destroy(&perf->base);
+        return error;
+    }
+    vec_each (cpu, &perf->events.cpus)
+        vec_push(target->wake_sources, (struct pollfd){.fd = cpu->descriptor, .events = POLLIN});
+    *sampler = &perf->base;
+    return NULL;
 }

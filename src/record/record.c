@@ -5,11 +5,9 @@
 #include "record/accounts.h"
 #include "record/capture_file.h"
 #include "record/child.h"
-#include "record/perf_sampler.h"
 #include "record/rendezvous.h"
-#include "record/segment.h"
+#include "record/sampler.h"
 
-#include <poll.h>
 #include <sys/wait.h>
 
 // A killed recorder loses at most the time between two saves.
@@ -21,7 +19,8 @@ struct recorder {
     struct rendezvous rendezvous;
     struct child child;
     struct processes processes;
-    struct perf_sampler sampler;
+    sampler_vec samplers;
+    pollfd_vec wake_sources; // the child's signals come first
     VEC(struct segment) segments;
     int write_errno;
 };
@@ -48,8 +47,12 @@ static bool attend_segment(struct recorder *recorder, struct segment *segment, i
     struct image *image = processes_image(&recorder->processes, segment->pid, segment->created_ns);
     segment_locate_arcs(segment, &recorder->processes, image, horizon_ns);
     bool has_ended = image->end_ns <= horizon_ns;
+    bool is_last = has_ended || recorder->child.has_ended;
+    vec_each (sampler, &recorder->samplers)
+        if ((*sampler)->drain_segment)
+            (*sampler)->drain_segment(*sampler, segment, image, horizon_ns, is_last);
     if (is_saving || has_ended)
-        segment_drain_calls(segment, &recorder->session, has_ended || recorder->child.has_ended);
+        segment_drain_calls(segment, &recorder->session, is_last);
     return !has_ended;
 }
 
@@ -59,7 +62,8 @@ static void take_round(struct recorder *recorder, bool is_saving)
 {
     int64_t horizon_ns = session_now_ns();
     receive_segments(recorder);
-    perf_sampler_drain(&recorder->sampler, horizon_ns);
+    vec_each (sampler, &recorder->samplers)
+        (*sampler)->drain(*sampler, horizon_ns);
     for (size_t i = recorder->segments.count; i-- > 0;) {
         struct segment *segment = &recorder->segments.items[i];
         if (!attend_segment(recorder, segment, horizon_ns, is_saving)) {
@@ -69,7 +73,9 @@ static void take_round(struct recorder *recorder, bool is_saving)
     }
     processes_forget(&recorder->processes, horizon_ns);
     if (is_saving) {
-        perf_sampler_count_losses(&recorder->sampler);
+        vec_each (sampler, &recorder->samplers)
+            if ((*sampler)->save)
+                (*sampler)->save(*sampler);
         recorder->write_errno = capture_writer_flush(recorder->session.writer);
     }
 }
@@ -82,20 +88,25 @@ static void report_progress(struct session *session, enum record_phase phase)
         session->options->observe(session->options->observer, phase, &session->progress);
 }
 
+static void await_round(struct recorder *recorder)
+{
+    int64_t wait_ns = ROUND_MS * NS_PER_MS;
+    vec_each (sampler, &recorder->samplers)
+        if ((*sampler)->round_ns)
+            wait_ns = MIN(wait_ns, (*sampler)->round_ns);
+    ppoll(recorder->wake_sources.items, recorder->wake_sources.count,
+          &(struct timespec){.tv_nsec = wait_ns}, NULL);
+    vec_each (source, &recorder->wake_sources)
+        if (source->revents & POLLHUP)
+            source->fd = -1;
+}
+
 static void follow_child(struct recorder *recorder)
 {
-    AUTO_VEC VEC(struct pollfd) watched = {0};
-    vec_push(&watched, (struct pollfd){.fd = recorder->child.signals, .events = POLLIN});
-    vec_each (cpu, &recorder->sampler.events.cpus)
-        vec_push(&watched, (struct pollfd){.fd = cpu->descriptor, .events = POLLIN});
-
     int64_t saved_ns = recorder->session.start_ns;
     while (!recorder->child.has_ended) {
-        poll(watched.items, watched.count, ROUND_MS);
-        vec_each (entry, &watched)
-            if (entry->revents & POLLHUP)
-                entry->fd = -1;
-        if (watched.items[0].revents && child_handle_signals(&recorder->child)) {
+        await_round(recorder);
+        if (recorder->wake_sources.items[0].revents && child_handle_signals(&recorder->child)) {
             report_progress(&recorder->session, RECORD_SUSPENDING);
             child_suspend_recorder(&recorder->child);
         }
@@ -128,11 +139,21 @@ static struct error *start(struct recorder *recorder)
 {
     struct session *session = &recorder->session;
     TRY(capture_file_open(&recorder->file, session->options->output));
-    if (!rendezvous_open(&recorder->rendezvous, runtime_to_preload(session)))
+    const char *runtime = runtime_to_preload(session);
+    if (!rendezvous_open(&recorder->rendezvous, runtime))
         builder_note(&session->builder, "Set TMPDIR to a folder that you can write to.",
                      "There is no place for a socket, so calls are not counted.");
-    TRY(child_fork(&recorder->child, session->options->command, &recorder->rendezvous.variables));
-    TRY(perf_events_open(&recorder->sampler.events, session, recorder->child.pid));
+    TRY(child_fork(&recorder->child, session->options->command));
+    vec_push(&recorder->wake_sources,
+             (struct pollfd){.fd = recorder->child.signals, .events = POLLIN});
+    struct sampler_target target = {
+        .processes = &recorder->processes,
+        .pid = recorder->child.pid,
+        .has_runtime = runtime && recorder->rendezvous.listener >= 0,
+        .variables = &recorder->rendezvous.variables,
+        .wake_sources = &recorder->wake_sources,
+    };
+    TRY(samplers_open(&target, &recorder->samplers));
 
     session->start_ns = session_now_ns();
     session_begin(session, recorder->file.descriptor);
@@ -140,7 +161,7 @@ static struct error *start(struct recorder *recorder)
     if (recorder->write_errno)
         return error_failure("%s: cannot write it: %s; choose another file with -o",
                              session->options->output, strerror(recorder->write_errno));
-    return child_release(&recorder->child);
+    return child_release(&recorder->child, target.variables);
 }
 
 static void finish(struct recorder *recorder)
@@ -153,6 +174,9 @@ static void finish(struct recorder *recorder)
     run->ending = WIFSIGNALED(status) ? DWELL_ENDED_SIGNAL : DWELL_ENDED_EXIT;
     run->status = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
 
+    vec_each (sampler, &recorder->samplers)
+        if ((*sampler)->finish)
+            (*sampler)->finish(*sampler);
     accounts_settle(&recorder->processes, &recorder->child.usage);
     catalog_name_locations(&session->catalog, &session->builder);
     capture_write_end(session->writer);
@@ -166,7 +190,8 @@ static void finish(struct recorder *recorder)
 static void recorder_deinit(struct recorder *recorder)
 {
     child_deinit(&recorder->child);
-    perf_events_close(&recorder->sampler.events);
+    samplers_close(&recorder->samplers);
+    vec_deinit(&recorder->wake_sources);
     vec_each (segment, &recorder->segments)
         segment_close(segment);
     vec_deinit(&recorder->segments);
@@ -184,7 +209,6 @@ struct error *record(const struct record_options *options, struct record_result 
         .rendezvous.listener = -1,
         .child = {.gate = -1, .signals = -1},
         .processes.session = &recorder.session,
-        .sampler.processes = &recorder.processes,
     };
     session_init(&recorder.session, options);
     *result = (struct record_result){0};

@@ -18,18 +18,28 @@ enum record_phase {
     RECORD_NAMING,     // the program has ended
 };
 
+enum record_sampler { RECORD_SAMPLER_AUTO, RECORD_SAMPLER_PERF, RECORD_SAMPLER_SIGNAL };
+
 struct record_options {
     char *const *command; // ends in NULL
     const char *output;
     const char *runtime; // libdwell.so, or NULL
     int64_t rate_hz;
     int64_t stack_size; // 0 chooses by the rate
+    enum record_sampler sampler;
     bool samples_kernel;
+    bool samples_wall; // adds the metric `wall`
     // Called a few times a second, unless NULL.
     void (*observe)(void *observer, enum record_phase phase,
                     const struct record_progress *progress);
     void *observer;
 };
+
+// Whether the options ask for something that only perf events can give.
+static inline bool record_needs_perf(const struct record_options *options)
+{
+    return options->samples_kernel;
+}
 
 struct record_result {
     int exit_status; // as a shell would give it

@@ -1,0 +1,44 @@
+// A source of samples, as the recorder drives it. One sampler of CPU time runs in each recording,
+// and others may run beside it.
+#pragma once
+
+#include "record/processes.h"
+#include "record/segment.h"
+
+#include <poll.h>
+
+typedef VEC(struct pollfd) pollfd_vec;
+
+struct sampler_target {
+    struct processes *processes;
+    pid_t pid;                // held short of exec, unless the recorder attaches to it
+    bool has_runtime;         // libdwell.so is preloaded, if the program is one that can load it
+    string_vec *variables;    // takes allocated NAME=VALUE strings for the program's environment
+    pollfd_vec *wake_sources; // takes descriptors that start a round early by being readable
+};
+
+// The first member of a sampler's own state. Only `drain` and `destroy` must be set.
+struct sampler {
+    // The longest that it can wait between rounds, or 0 if it does not mind.
+    int64_t round_ns;
+
+    // Each round calls these three in order. Nothing after `horizon_ns` may be taken in yet.
+    void (*drain)(struct sampler *sampler, int64_t horizon_ns);
+    // For each segment that a runtime has shared. `is_last` if it is about to be closed.
+    void (*drain_segment)(struct sampler *sampler, struct segment *segment, struct image *image,
+                          int64_t horizon_ns, bool is_last);
+    // Only in rounds that end by writing the capture out, as the last one does.
+    void (*save)(struct sampler *sampler);
+
+    // After the last round, for notes and totals.
+    void (*finish)(struct sampler *sampler);
+    void (*destroy)(struct sampler *sampler);
+};
+
+typedef VEC(struct sampler *) sampler_vec;
+
+// Opens those that the options ask for, before the capture begins. Each kind has a function
+//     struct error *KIND_open(const struct sampler_target *target, struct sampler **sampler);
+// which leaves the target as it was if it fails.
+MUST_USE struct error *samplers_open(const struct sampler_target *target, sampler_vec *samplers);
+void samplers_close(sampler_vec *samplers);

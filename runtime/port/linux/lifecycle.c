@@ -1,4 +1,6 @@
 // Where the runtime meets libc: start-up, fork, unloading, and the gprof functions it replaces.
+#include "runtime/port/linux/lifecycle.h"
+
 #include "runtime/port/linux/calls.h"
 #include "runtime/port/linux/share.h"
 
@@ -19,8 +21,22 @@ static void forget_parent(void)
     dwell_calls_forget_parent();
 }
 
-__attribute__((constructor(101))) static void start_runtime(void)
+void *dwell_next_function(void *_Atomic *cache, const char *name)
 {
+    if (!*cache) {
+        void *function = dlsym(RTLD_NEXT, name);
+        if (!function)
+            dlerror(); // or the program would find our failure there
+        *cache = function ? function : (void *)cache;
+    }
+    return *cache == (void *)cache ? NULL : *cache;
+}
+
+__attribute__((constructor(101))) void dwell_runtime_start(void)
+{
+    static _Atomic bool has_started;
+    if (atomic_exchange(&has_started, true))
+        return;
     dwell_calls_start();
     if (dwell_share_is_wanted())
         pthread_atfork(NULL, NULL, forget_parent);
@@ -69,9 +85,8 @@ static int retire_if_holding(struct dl_phdr_info *library, size_t size, void *ad
 // Wrapping dlclose would leave a moment in which another library could take its addresses.
 __attribute__((weak)) void __cxa_finalize(void *library)
 {
-    static void (*_Atomic in_libc)(void *);
-    if (!in_libc)
-        in_libc = (void (*)(void *))dlsym(RTLD_NEXT, "__cxa_finalize");
+    static void *_Atomic cache;
+    void (*in_libc)(void *) = dwell_next_function(&cache, "__cxa_finalize");
     if (in_libc)
         in_libc(library);
     if (dwell_share_next_chunk(NULL))

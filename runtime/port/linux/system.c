@@ -16,13 +16,18 @@
 #define SYS_mmap2 SYS_mmap
 #endif
 
-int64_t dwell_now_ns(void)
+int64_t dwell_clock_ns(int clock)
 {
     struct {
         int64_t seconds, nanoseconds;
     } now = {0, 0};
-    dwell_syscall(SYS_clock_gettime64, CLOCK_MONOTONIC, &now);
+    dwell_syscall(SYS_clock_gettime64, clock, &now);
     return now.seconds * 1000000000 + now.nanoseconds;
+}
+
+int64_t dwell_now_ns(void)
+{
+    return dwell_clock_ns(CLOCK_MONOTONIC);
 }
 
 const char *dwell_environment(const char *name)
@@ -66,9 +71,14 @@ void *dwell_map_shared(int descriptor, size_t size)
     return map(size, MAP_SHARED, descriptor);
 }
 
+void *dwell_map_private(size_t size)
+{
+    return map(size, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+}
+
 void *dwell_map_wiped_on_fork(size_t size)
 {
-    void *memory = map(size, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    void *memory = dwell_map_private(size);
     if (memory)
         dwell_syscall(SYS_madvise, memory, size, MADV_WIPEONFORK);
     return memory;

@@ -18,6 +18,7 @@
 // Like syscall(2), with -1 for any failure. Each file in runtime/arch/ defines it.
 long dwell_syscall(long number, ...);
 
+int64_t dwell_clock_ns(int clock);
 int64_t dwell_now_ns(void);
 // NULL if the variable is unset or empty.
 const char *dwell_environment(const char *name);
@@ -26,6 +27,7 @@ bool dwell_libc_is_ready(void);
 
 // NULL on failure.
 void *dwell_map_shared(int descriptor, size_t size);
+void *dwell_map_private(size_t size);
 // Private zeroed memory that is zeroed again in the child of any fork. NULL on failure.
 void *dwell_map_wiped_on_fork(size_t size);
 

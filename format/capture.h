@@ -118,6 +118,7 @@ enum dwell_role {
     DWELL_ROLE_UNKNOWN_CODE, // an address in no module
     DWELL_ROLE_LOST,         // an id whose definition is missing
     DWELL_ROLE_KERNEL,
+    DWELL_ROLE_UNSEEN, // time that passed with no stack to show for it
     DWELL_ROLES
 };
 
@@ -158,7 +159,26 @@ enum dwell_sample_flag {
 };
 
 // What a sampled thread was doing.
-enum dwell_state { DWELL_STATE_RUNNING, DWELL_STATES };
+enum dwell_state {
+    DWELL_STATE_RUNNING,
+    DWELL_STATE_RUNNABLE,  // waiting for a CPU; all that follow are blocked
+    DWELL_STATE_LOCK,      // a mutex, a read-write lock or a file lock
+    DWELL_STATE_CONDITION, // a condition variable, a semaphore or a barrier
+    DWELL_STATE_JOIN,
+    DWELL_STATE_SLEEP,
+    DWELL_STATE_READ,
+    DWELL_STATE_WRITE,
+    DWELL_STATE_POLL,
+    DWELL_STATE_CONNECT, // or accept
+    DWELL_STATE_FILE,    // opening, syncing and the like
+    DWELL_STATE_CHILD,
+    DWELL_STATE_SIGNAL,
+    DWELL_STATE_FAULT,
+    DWELL_STATE_STOPPED,
+    DWELL_STATE_OTHER,   // another system call
+    DWELL_STATE_UNKNOWN, // it was not seen, so it may not have been blocked at all
+    DWELL_STATES
+};
 
 // Events need no tables in the writer: they hold run-time addresses and raw clock ticks.
 enum dwell_event {

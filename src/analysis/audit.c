@@ -1,5 +1,6 @@
 #include "analysis/audit.h"
 
+#include "analysis/waiting.h"
 #include "base/units.h"
 
 #include <math.h>
@@ -213,7 +214,8 @@ void audit(const struct selection *selection, key_set keys, note_list *notes)
     note_too_little(selection, notes);
     note_losses(profile, notes);
     note_flaws(selection, keys, notes);
-    if (!selection->is_filtered)
+    waiting_audit(selection, keys, notes);
+    if (!selection->is_filtered && !selection_is_of_wall(selection))
         note_kernel_time(profile, notes);
     if (selection->narrows_stacks && profile->arcs.count)
         notes_add(notes, "",

@@ -92,7 +92,7 @@ void call_counts_add(struct call_graph *graph)
 {
     struct grouping *grouping = graph->grouping;
     const struct profile *profile = grouping->selection->profile;
-    if (grouping->keys & KEY_BIT(KEY_CPU))
+    if (grouping->keys & (KEY_BIT(KEY_CPU) | KEY_BIT(KEY_STATE)))
         return;
     CLEANUP(id_map_deinit) struct id_map whole_calls = {0};
     AUTO_VEC u32_vec frames = {0};

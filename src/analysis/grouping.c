@@ -6,9 +6,11 @@
 #include <inttypes.h>
 
 const char *const key_names[] = {
-    [KEY_FUNCTION] = "function", [KEY_CLASS] = "class",   [KEY_FILE] = "file",
-    [KEY_LINE] = "line",         [KEY_MODULE] = "module", [KEY_THREAD] = "thread",
-    [KEY_PROCESS] = "process",   [KEY_CPU] = "cpu",       [KEYS] = NULL,
+    [KEY_FUNCTION] = "function", [KEY_CLASS] = "class",
+    [KEY_FILE] = "file",         [KEY_LINE] = "line",
+    [KEY_MODULE] = "module",     [KEY_THREAD] = "thread",
+    [KEY_PROCESS] = "process",   [KEY_CPU] = "cpu",
+    [KEY_STATE] = "state",       [KEYS] = NULL,
 };
 
 void grouping_init(struct grouping *grouping, const struct selection *selection,
@@ -65,6 +67,8 @@ group_id grouping_find_by(struct grouping *grouping, key_set keys, struct place 
         group.process = grouping->selection->profile->threads.items[place.thread].process;
     if (keys & KEY_BIT(KEY_CPU))
         group.cpu = place.cpu;
+    if (keys & KEY_BIT(KEY_STATE))
+        group.state = place.state;
     return hash_intern(&grouping->index, &grouping->groups, &group, is_hidden);
 }
 
@@ -153,6 +157,8 @@ void group_append_name(const struct grouping *grouping, group_id id, enum key ke
         text_append(name, "[any CPU]");
     else if (key == KEY_CPU)
         text_append_format(name, "CPU %" PRId32, group->cpu);
+    else if (key == KEY_STATE)
+        text_append(name, state_names[group->state]);
     else
         append_code_name(grouping, group, key, name);
 }

@@ -14,6 +14,7 @@ enum key {
     KEY_THREAD, // from here on, keys tell where code ran and not which code it was
     KEY_PROCESS,
     KEY_CPU,
+    KEY_STATE,
     KEYS
 };
 
@@ -38,13 +39,14 @@ struct nesting {
 struct place {
     thread_id thread;
     int32_t cpu;
+    enum dwell_state state;
     frame_id frame;
 };
 
 // These two leave the frame to be filled in.
 static inline struct place place_of_sample(const struct sample *sample)
 {
-    return (struct place){.thread = sample->thread, .cpu = sample->cpu};
+    return (struct place){.thread = sample->thread, .cpu = sample->cpu, .state = sample->state};
 }
 
 static inline struct place place_of_arc(const struct arc *arc)
@@ -65,6 +67,7 @@ struct group {
     thread_id thread;
     process_id process;
     int32_t cpu;
+    enum dwell_state state;
     uint32_t is_hidden;
 
     struct place example; // the first place seen of it

@@ -114,6 +114,32 @@ static struct error *choose_cpus(struct selection *selection, const char *list)
     return NULL;
 }
 
+static uint32_t states_named(const char *name)
+{
+    uint32_t states = 0;
+    for (enum dwell_state state = 0; state < DWELL_STATES; state++)
+        if (string_equals(name, state_names[state]) ||
+            (string_equals(name, "blocked") && state_is_blocked(state)))
+            states |= 1U << state;
+    return states;
+}
+
+static struct error *keep_states(struct selection *selection, const char *list)
+{
+    AUTO_FREE char *copy = string_copy(list);
+    for (char *rest = copy, *name; (name = strsep(&rest, ","));) {
+        uint32_t states = states_named(name);
+        selection->dropped_states &= ~states;
+        if (states)
+            continue;
+        AUTO_VEC text_buffer known = {0};
+        for (const char *const *each = state_names; *each; each++)
+            text_append_format(&known, "%s, ", *each);
+        return error_usage("--state takes %sor blocked, not '%s'", text_string(&known), name);
+    }
+    return NULL;
+}
+
 struct error *selection_init(struct selection *selection, const struct profile *profile,
                              const char *metric, const struct filters *filters, note_list *notes)
 {
@@ -121,12 +147,16 @@ struct error *selection_init(struct selection *selection, const struct profile *
     selection->narrows_stacks = filters->focus.count || filters->ignore.count;
     selection->narrows_code = selection->narrows_stacks || filters->modules.count;
     selection->is_filtered = selection->narrows_code || filters->threads.count ||
-                             filters->processes.count || filters->cpus.count;
+                             filters->processes.count || filters->cpus.count ||
+                             filters->states.count;
     TRY(choose_metric(selection, metric));
     TRY(mark_functions(selection, filters, notes));
     spread_marks(selection);
     vec_each (list, &filters->cpus)
         TRY(choose_cpus(selection, *list));
+    selection->dropped_states = filters->states.count ? UINT32_MAX : 0;
+    vec_each (list, &filters->states)
+        TRY(keep_states(selection, *list));
     return choose_threads(selection, filters, notes);
 }
 
@@ -147,10 +177,16 @@ static bool keeps_cpu(const struct selection *selection, int32_t cpu)
     return selection->cpus.count == 0;
 }
 
+static bool keeps_state(const struct selection *selection, enum dwell_state state)
+{
+    return !(selection->dropped_states >> state & 1);
+}
+
 int64_t selection_context_cost(const struct selection *selection, size_t index)
 {
     const struct sample *sample = &selection->profile->samples.items[index];
-    if (!selection->keeps_thread[sample->thread] || !keeps_cpu(selection, sample->cpu))
+    if (!selection->keeps_thread[sample->thread] || !keeps_cpu(selection, sample->cpu) ||
+        !keeps_state(selection, sample->state))
         return 0;
     int64_t value = column_value(&selection_metric(selection)->sample_values, index);
     return value && selection->counts_samples ? sample->count : value;
@@ -165,7 +201,8 @@ int64_t selection_cost(const struct selection *selection, size_t sample)
 
 bool selection_has_arc(const struct selection *selection, const struct arc *arc)
 {
-    return selection->keeps_thread[arc->thread] && keeps_cpu(selection, NO_CPU);
+    return selection->keeps_thread[arc->thread] && keeps_cpu(selection, NO_CPU) &&
+           keeps_state(selection, DWELL_STATE_RUNNING);
 }
 
 // A profile of nothing but calls has no metric, and reads as one with no CPU time.
@@ -173,6 +210,11 @@ const char *selection_metric_name(const struct selection *selection)
 {
     return selection->metric ? profile_text(selection->profile, selection_metric(selection)->name)
                              : "cpu";
+}
+
+bool selection_is_of_wall(const struct selection *selection)
+{
+    return string_equals(selection_metric_name(selection), "wall");
 }
 
 const char *selection_unit(const struct selection *selection)

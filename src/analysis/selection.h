@@ -13,7 +13,8 @@ struct filters {
     string_vec modules; // keep samples whose own code is in such a module
     string_vec threads;
     string_vec processes;
-    string_vec cpus; // numbers and ranges, such as "0,2-3"
+    string_vec cpus;   // numbers and ranges, such as "0,2-3"
+    string_vec states; // names, such as "lock,read", or "blocked" for every kind of wait
 };
 
 enum mark {
@@ -41,6 +42,7 @@ struct selection {
     uint8_t *stack_marks; // with those of its callers
     bool *keeps_thread;
     VEC(struct cpu_range) cpus;
+    uint32_t dropped_states; // a bit for each
 };
 
 // `metric` may be NULL, for the profile's first. A filter that matches nothing gives a note.
@@ -50,7 +52,7 @@ MUST_USE struct error *selection_init(struct selection *selection, const struct 
                                       note_list *notes);
 void selection_deinit(struct selection *selection);
 
-// The sample's cost if its thread and CPU are selected, whatever its stack. Otherwise 0.
+// The sample's cost if its thread, CPU and state are selected, whatever its stack. Otherwise 0.
 int64_t selection_context_cost(const struct selection *selection, size_t sample);
 // The sample's cost if it passes every filter. Otherwise 0.
 int64_t selection_cost(const struct selection *selection, size_t sample);
@@ -68,5 +70,7 @@ static inline const struct metric *selection_metric(const struct selection *sele
 }
 
 const char *selection_metric_name(const struct selection *selection);
+// Whether the metric is real time, which has states other than running.
+bool selection_is_of_wall(const struct selection *selection);
 // The metric's unit, or "samples".
 const char *selection_unit(const struct selection *selection);

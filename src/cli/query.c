@@ -41,6 +41,8 @@ const struct cli_option filter_options[] = {
      .help = "keep only this process, given by name or id"},
     {"cpu", .value_name = "LIST", .list = &settings.filters.cpus,
      .help = "keep only these CPUs, such as 0,2-3"},
+    {"state", .value_name = "LIST", .list = &settings.filters.states,
+     .help = "of wall time, keep only these states, such as running,lock; blocked is every wait"},
     {"time", .value_name = "START:END", .text = &settings.time_range,
      .help = "keep only this part of the run, such as 1.5s:2s; either end may be left out"},
     {0},

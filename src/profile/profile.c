@@ -63,9 +63,22 @@ const char *profile_placeholder_name(enum dwell_role role)
         [DWELL_ROLE_UNKNOWN_CODE] = "[unknown]",
         [DWELL_ROLE_LOST] = "[lost]",
         [DWELL_ROLE_KERNEL] = "[kernel]",
+        [DWELL_ROLE_UNSEEN] = "[not seen]",
     };
     return names[role];
 }
+
+const char *const state_names[] = {
+    [DWELL_STATE_RUNNING] = "running", [DWELL_STATE_RUNNABLE] = "runnable",
+    [DWELL_STATE_LOCK] = "lock",       [DWELL_STATE_CONDITION] = "condition",
+    [DWELL_STATE_JOIN] = "join",       [DWELL_STATE_SLEEP] = "sleep",
+    [DWELL_STATE_READ] = "read",       [DWELL_STATE_WRITE] = "write",
+    [DWELL_STATE_POLL] = "poll",       [DWELL_STATE_CONNECT] = "connect",
+    [DWELL_STATE_FILE] = "file",       [DWELL_STATE_CHILD] = "child",
+    [DWELL_STATE_SIGNAL] = "signal",   [DWELL_STATE_FAULT] = "fault",
+    [DWELL_STATE_STOPPED] = "stopped", [DWELL_STATE_OTHER] = "other",
+    [DWELL_STATE_UNKNOWN] = "unknown", [DWELL_STATES] = NULL,
+};
 
 int64_t metric_total(const struct metric *metric)
 {

@@ -178,6 +178,11 @@ static inline const char *profile_text(const struct profile *profile, string_id 
     return strings_text(&profile->strings, id);
 }
 
+static inline bool state_is_blocked(enum dwell_state state)
+{
+    return state > DWELL_STATE_RUNNABLE;
+}
+
 static inline int64_t column_value(const i64_vec *column, size_t row)
 {
     return row < column->count ? column->items[row] : 0;
@@ -203,5 +208,7 @@ metric_id profile_find_metric(const struct profile *profile, const char *name);
 int64_t metric_total(const struct metric *metric);
 // Summed over the runs.
 int64_t profile_tally(const struct profile *profile, enum dwell_tally tally);
+// By state, and ending in NULL.
+extern const char *const state_names[];
 // Such as "[lost]". NULL for the roles that are code.
 const char *profile_placeholder_name(enum dwell_role role);

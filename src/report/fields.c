@@ -66,6 +66,8 @@ void fields_of_group(struct sheet *sheet, const struct grouping *grouping, group
     if (grouping->keys & KEY_BIT(KEY_CPU))
         sheet_integer_if(sheet, "cpu", group->cpu,
                          group->keys & KEY_BIT(KEY_CPU) && group->cpu != NO_CPU);
+    if (grouping->keys & KEY_BIT(KEY_STATE))
+        field_of_key(sheet, "state", grouping, id, KEY_STATE);
 }
 
 static void write_row(struct sheet *sheet, const void *context, const void *group)

@@ -3,6 +3,7 @@
 #include "analysis/components.h"
 #include "report/fields.h"
 #include "report/page.h"
+#include "report/waits.h"
 
 enum { USUAL_ROWS = 25, USUAL_NESTED_ROWS = 8 };
 
@@ -14,6 +15,7 @@ struct level {
     struct buckets children_of; // places in `ranking`, by group of the level above
     u32_vec shown;
     struct labels labels;
+    struct row_states states;
 };
 
 // A row of the page, or the line that stands for those left out.
@@ -41,6 +43,7 @@ static void level_init(struct level *level, struct level *above, const struct gr
     grouping->hides_other_modules = whole->hides_other_modules;
     call_graph_init(&level->graph, grouping);
     ranking_of_rows(&level->graph, sort, &level->ranking);
+    row_states_init(&level->states, grouping);
 
     AUTO_VEC u32_vec parents = {0};
     vec_each (group, &level->ranking)
@@ -56,6 +59,7 @@ static void listing_deinit(struct listing *listing)
     for (size_t i = 0; i < listing->level_count; i++) {
         struct level *level = &listing->levels[i];
         labels_deinit(&level->labels);
+        row_states_deinit(&level->states);
         vec_deinit(&level->shown);
         buckets_deinit(&level->children_of);
         vec_deinit(&level->ranking);
@@ -116,6 +120,7 @@ static void add_line(struct table *table, const struct listing *listing, const s
             table, (struct cost_cells){line->cost_left_out, level->graph.total, .has_bar = true});
         table_empty_cells(table, 4);
     }
+    waits_cell(table, &level->states, line->group);
     table_cell(table, INK_PLAIN, "");
     for (size_t i = 0; i < line->level; i++)
         table_append(table, INK_PLAIN, "  ");
@@ -151,6 +156,7 @@ static void print_text(const struct report *report, const struct grouping *group
     page_cost_columns(&table, "Total", false);
     table_column(&table, "Calls", ALIGN_RIGHT);
     table_column(&table, "Per call", ALIGN_RIGHT);
+    table_column(&table, "Waits in", ALIGN_LEFT);
     labels_add_columns(&table, &grouping->nesting);
     vec_each (line, &listing.lines)
         add_line(&table, &listing, line);
@@ -160,6 +166,8 @@ static void print_text(const struct report *report, const struct grouping *group
         return;
     table_print(&table);
     fputc('\n', report->out);
+    if (grouping->keys == KEY_BIT(KEY_FUNCTION))
+        waits_print_sites(report, grouping);
     page_print_foot(report, has_estimates);
     page_print_call_hint(report);
 }

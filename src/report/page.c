@@ -65,7 +65,8 @@ void page_describe_extent(const struct selection *selected, text_buffer *line)
     if (extent.samples)
         text_append_format(line, " in %s sample%s", format_count(extent.samples).text,
                            plural(extent.samples));
-    if (extent.samples && period && string_equals(selection_unit(&selection), "nanoseconds"))
+    if (extent.samples && period && !selection_is_of_wall(&selection) &&
+        string_equals(selection_unit(&selection), "nanoseconds"))
         text_append_format(line, " at %s",
                            format_rate(1e9 * (double)extent.samples / (double)extent.cost).text);
     if (extent.threads > extent.processes)
@@ -96,6 +97,10 @@ void page_print_foot(const struct report *report, bool has_estimates)
     if (has_estimates)
         print_line(report, INK_FAINT,
                    "~ marks an estimate: with no stacks, cost is shared out along the calls.");
+    if (selection_is_of_wall(report->selection) &&
+        profile_find_metric(report->selection->profile, "cpu"))
+        print_line(report, INK_FAINT,
+                   "This is wall time, summed over threads. For CPU time, add --metric cpu.");
     if (samples)
         print_line(report, INK_FAINT,
                    "Sampling error, at 95%% confidence: %s%.1f points on a share of 50%%, %s%.1f "

@@ -1,0 +1,218 @@
+#include "analysis/waiting.h"
+
+#include "analysis/call_graph.h"
+#include "base/units.h"
+
+#include <inttypes.h>
+
+void row_states_init(struct row_states *states, struct grouping *grouping)
+{
+    *states = (struct row_states){0};
+    if (!selection_is_of_wall(grouping->selection) || grouping->keys & KEY_BIT(KEY_STATE))
+        return;
+    struct nesting nesting = grouping->nesting;
+    nesting.keys[nesting.count++] = KEY_STATE;
+    CLEANUP(grouping_deinit) struct grouping finer;
+    grouping_init(&finer, grouping->selection, nesting);
+    finer.folds_inlined = grouping->folds_inlined;
+    finer.hides_other_modules = grouping->hides_other_modules;
+    CLEANUP(call_graph_deinit) struct call_graph graph;
+    call_graph_init(&graph, &finer);
+    vec_each (row, &graph.rows) {
+        if (!row->self)
+            continue;
+        const struct group *part = &finer.groups.items[row->group];
+        group_id whole = grouping_find(grouping, part->example);
+        vec_extend_to(&states->rows, (size_t)whole + 1);
+        states->rows.items[whole].of[part->state] = row->self;
+    }
+}
+
+void row_states_deinit(struct row_states *states)
+{
+    vec_deinit(&states->rows);
+}
+
+static bool is_system_path(const char *path)
+{
+    return string_starts_with(path, "/lib/") || string_starts_with(path, "/lib64/") ||
+           string_starts_with(path, "/usr/lib/") || string_starts_with(path, "/usr/lib64/") ||
+           strstr(path, "/usr/include/") || strstr(path, "/include/c++/");
+}
+
+// Names that only the implementation may use also give away a library that was linked statically.
+static bool is_library_name(const char *name)
+{
+    return name[0] == '_' || string_starts_with(name, "pthread_") ||
+           string_starts_with(name, "std::");
+}
+
+// How surely a frame is the program's own code.
+enum ownership { OWNED_BY_LIBRARY, OWNED_PERHAPS, OWNED_WITH_SOURCE };
+
+static enum ownership ownership_of(const struct profile *profile, location_id location, frame_id id)
+{
+    const struct frame *frame = &profile->frames.items[id];
+    const struct function *function = &profile->functions.items[frame->function];
+    const struct module *module =
+        &profile->modules.items[profile->locations.items[location].module];
+    if (function->role > DWELL_ROLE_UNNAMED ||
+        is_system_path(profile_text(profile, module->path)) ||
+        is_system_path(profile_text(profile, frame->file)) ||
+        is_library_name(profile_text(profile, function->name)))
+        return OWNED_BY_LIBRARY;
+    return frame->line ? OWNED_WITH_SOURCE : OWNED_PERHAPS;
+}
+
+// Its frame is 0 if none on the stack is the program's.
+static struct wait_site site_of(const struct grouping *grouping, const struct sample *sample)
+{
+    const struct profile *profile = grouping->selection->profile;
+    struct wait_site site = {0};
+    enum ownership best = OWNED_BY_LIBRARY;
+    function_id callee = 0;
+    AUTO_VEC u32_vec frames = {0};
+    for (stack_id stack = sample->stack; stack && best != OWNED_WITH_SOURCE;
+         stack = profile->stacks.items[stack].parent) {
+        location_id location = profile->stacks.items[stack].location;
+        frames.count = 0;
+        grouping_visible_frames(grouping, location, &frames);
+        vec_each (id, &frames) {
+            const struct frame *frame = &profile->frames.items[*id];
+            enum ownership ownership = ownership_of(profile, location, *id);
+            if (ownership > best) {
+                best = ownership;
+                site = (struct wait_site){
+                    sample->state, frame->function, frame->file, frame->line, callee, *id, 0};
+            }
+            if (profile->functions.items[frame->function].role == DWELL_ROLE_CODE)
+                callee = frame->function;
+        }
+    }
+    return site;
+}
+
+static int compare_sites(const void *first, const void *second)
+{
+    const struct wait_site *a = first, *b = second;
+    if (a->cost != b->cost)
+        return a->cost > b->cost ? -1 : 1;
+    return (a->frame > b->frame) - (a->frame < b->frame);
+}
+
+void waiting_find_sites(const struct grouping *grouping, wait_site_vec *sites)
+{
+    const struct profile *profile = grouping->selection->profile;
+    CLEANUP(hash_index_deinit) struct hash_index index = {0};
+    for (size_t id = 0; id < profile->samples.count; id++) {
+        const struct sample *sample = &profile->samples.items[id];
+        int64_t cost = selection_cost(grouping->selection, id);
+        if (!cost || !state_is_blocked(sample->state))
+            continue;
+        struct wait_site site = site_of(grouping, sample);
+        if (!site.frame)
+            continue;
+        uint32_t row = hash_intern(&index, sites, &site, callee);
+        sites->items[row].cost = add_saturating(sites->items[row].cost, cost);
+    }
+    vec_sort(sites, compare_sites);
+}
+
+static void note_unmeasured_waits(const struct profile *profile, note_list *notes)
+{
+    double elapsed = 0, cpu = 0;
+    vec_each (run, &profile->runs) {
+        if (run->tallies[DWELL_TALLY_CPU_NS] <= 0)
+            continue;
+        elapsed += (double)run->elapsed_ns;
+        cpu += (double)run->tallies[DWELL_TALLY_CPU_NS];
+    }
+    if (elapsed - cpu >= 500 * NS_PER_MS && cpu < elapsed / 4)
+        notes_add(notes, "To see where, record with --wall.",
+                  "The program mostly waited: it used %s of CPU time in %s.",
+                  format_duration(cpu).text, format_duration(elapsed).text);
+}
+
+struct thread_tally {
+    double all, idle;
+    double interest; // in looking at this thread alone
+};
+
+// These are how a thread waits for work, or for others to do it.
+static bool is_idle(enum dwell_state state)
+{
+    return state == DWELL_STATE_CONDITION || state == DWELL_STATE_JOIN ||
+           state == DWELL_STATE_POLL || state == DWELL_STATE_CHILD || state == DWELL_STATE_SIGNAL;
+}
+
+static void tally_threads(const struct selection *selection, struct thread_tally *threads)
+{
+    const struct profile *profile = selection->profile;
+    for (size_t id = 0; id < profile->samples.count; id++) {
+        const struct sample *sample = &profile->samples.items[id];
+        struct thread_tally *thread = &threads[sample->thread];
+        double cost = (double)selection_cost(selection, id);
+        bool is_blocked = state_is_blocked(sample->state);
+        thread->all += cost;
+        thread->idle += is_blocked ? cost : 0;
+        thread->interest += !is_blocked ? cost : is_idle(sample->state) ? 0 : cost / 4;
+    }
+}
+
+// By name if that picks this thread alone, or else by id.
+static void append_thread_pattern(const struct profile *profile, thread_id id, text_buffer *text)
+{
+    const struct thread *chosen = &profile->threads.items[id];
+    bool is_unique = chosen->name != 0;
+    vec_each (thread, &profile->threads)
+        is_unique &= thread->name != chosen->name || thread->tid == chosen->tid;
+    if (is_unique)
+        text_append_shell_word(text, profile_text(profile, chosen->name));
+    else
+        text_append_format(text, "%" PRIu32, chosen->tid);
+}
+
+static void note_idle_threads(const struct selection *selection, note_list *notes)
+{
+    const struct profile *profile = selection->profile;
+    AUTO_FREE struct thread_tally *threads = NEW(struct thread_tally, profile->threads.count);
+    tally_threads(selection, threads);
+    thread_id best = 0;
+    for (thread_id id = 1; id < profile->threads.count; id++)
+        if (threads[id].interest > threads[best].interest)
+            best = id;
+
+    double whole = 0, idle = 0;
+    int64_t idlers = 0;
+    for (thread_id id = 0; id < profile->threads.count; id++) {
+        whole += threads[id].all;
+        if (id != best && threads[id].idle > 0.9 * threads[id].all) {
+            idle += threads[id].all;
+            idlers++;
+        }
+    }
+    if (!best || idle < whole / 3)
+        return;
+    AUTO_VEC text_buffer cure = {0};
+    text_append(&cure, "Narrow to the busiest with --thread ");
+    append_thread_pattern(profile, best, &cure);
+    text_append(&cure, ", or compare them with --by thread,state.");
+    notes_add(notes, text_string(&cure),
+              "%s of the wall time is in %s thread%s that did little but wait.",
+              format_share(idle, whole).text, format_count(idlers).text, plural(idlers));
+}
+
+void waiting_audit(const struct selection *selection, key_set keys, note_list *notes)
+{
+    const struct profile *profile = selection->profile;
+    bool has_wall = profile_find_metric(profile, "wall");
+    if (selection_is_of_wall(selection)) {
+        if (!(keys & (KEY_BIT(KEY_THREAD) | KEY_BIT(KEY_PROCESS))) && !selection->dropped_states)
+            note_idle_threads(selection, notes);
+    } else if (keys & KEY_BIT(KEY_STATE) || selection->dropped_states) {
+        notes_add(notes, has_wall ? "Use --metric wall." : "Record with --wall.",
+                  "Only wall time has states other than running.");
+    } else if (!has_wall && !selection->is_filtered) {
+        note_unmeasured_waits(profile, notes);
+    }
+}

@@ -36,10 +36,16 @@ size_t name_length_unfolded(const char *symbol)
     return strlen(symbol);
 }
 
+bool name_is_bare_region(const char *symbol)
+{
+    return string_starts_with(symbol, ".omp_outlined.") ||
+           string_starts_with(symbol, ".omp_task_entry.");
+}
+
 enum dwell_piece name_piece(const char *symbol)
 {
     const char *suffixes = symbol + name_length_unfolded(symbol);
-    if (strstr(suffixes, "omp_") || strstr(suffixes, "._loopfn"))
+    if (name_is_bare_region(symbol) || strstr(suffixes, "omp_") || strstr(suffixes, "._loopfn"))
         return DWELL_PIECE_REGION;
     return strstr(suffixes, ".part") ? DWELL_PIECE_BODY : DWELL_PIECE_WHOLE;
 }

@@ -6,6 +6,8 @@
 // The length of a symbol without the suffixes of a compiler's clone: 4 for "sort.isra.0.cold".
 size_t name_length_unfolded(const char *symbol);
 enum dwell_piece name_piece(const char *symbol);
+// True for an OpenMP region whose name does not say what function it came from.
+bool name_is_bare_region(const char *symbol);
 
 // Itanium C++ and both Rust schemes. Anything else comes back as it is. The caller frees it.
 char *name_demangle(const char *symbol);

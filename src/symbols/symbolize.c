@@ -25,6 +25,7 @@ void symbolizer_deinit(struct symbolizer *symbolizer)
     vec_deinit(&symbolizer->function_of_symbol);
     vec_deinit(&symbolizer->function_of_source);
     vec_deinit(&symbolizer->chain);
+    regions_deinit(&symbolizer->regions);
 }
 
 static function_id intern_function(struct symbolizer *symbolizer, const char *symbol,
@@ -103,6 +104,43 @@ static frame_id unnamed_frame(struct symbolizer *symbolizer, uint64_t address)
                                  start && !is_of_neighbour ? start : address);
 }
 
+static bool is_bare_region(const struct source_frame *frame)
+{
+    return frame->function && name_is_bare_region(frame->function->symbol);
+}
+
+// The function in whose source a bare region stands, through any regions around it, or 0.
+static function_id owner_of_region(struct symbolizer *symbolizer, const struct symbol *symbol)
+{
+    enum { DEEPEST_NESTING = 16 };
+    AUTO_VEC source_frame_vec chain = {0};
+    for (int depth = 0; symbol && depth < DEEPEST_NESTING; depth++) {
+        uint64_t referrer = regions_referrer(&symbolizer->regions, symbolizer->binary, symbol);
+        if (!referrer)
+            return 0;
+        dwarf_index_lookup(binary_dwarf(symbolizer->binary), referrer, &chain);
+        vec_each (frame, &chain)
+            if (frame->function && *frame->function->symbol && !is_bare_region(frame))
+                return function_of_source(symbolizer, frame);
+        symbol = symbol_at(symbolizer->binary, referrer);
+        if (symbol && !name_is_bare_region(symbol->name))
+            return function_of_symbol(symbolizer, symbol);
+    }
+    return 0;
+}
+
+// A region that was inlined into its function, or into its own wrapper, only refines the line.
+static struct source_frame pop_outermost(source_frame_vec *chain)
+{
+    struct source_frame source = vec_pop(chain);
+    while (chain->count && is_bare_region(&vec_last(chain))) {
+        struct source_frame region = vec_pop(chain);
+        source.file = region.file;
+        source.line = region.line;
+    }
+    return source;
+}
+
 frame_id symbolizer_frame(struct symbolizer *symbolizer, uint64_t address)
 {
     struct builder *builder = symbolizer->builder;
@@ -117,14 +155,18 @@ frame_id symbolizer_frame(struct symbolizer *symbolizer, uint64_t address)
     if (chain->count == 0)
         vec_push(chain, (struct source_frame){0});
 
+    function_id owner =
+        symbol && name_is_bare_region(symbol->name) ? owner_of_region(symbolizer, symbol) : 0;
     frame_id outer = 0;
     while (chain->count) {
-        struct source_frame source = vec_pop(chain);
+        struct source_frame source = pop_outermost(chain);
         struct frame frame = {.file = builder_string(builder, source.file),
                               .line = source.line,
                               .inlined_into = outer,
                               .piece = symbol && !outer ? name_piece(symbol->name) : 0};
-        if (source.function && *source.function->symbol)
+        if (owner && !outer)
+            frame.function = owner;
+        else if (source.function && *source.function->symbol)
             frame.function = function_of_source(symbolizer, &source);
         else if (symbol && !outer)
             frame.function = function_of_symbol(symbolizer, symbol);

@@ -3,6 +3,7 @@
 
 #include "symbols/binary.h"
 #include "symbols/dwarf_index.h"
+#include "symbols/regions.h"
 
 struct symbolizer {
     struct builder *builder;
@@ -12,6 +13,7 @@ struct symbolizer {
     uint64_t runtime_start, runtime_size; // dwell's own code, where it is linked in
     u32_vec function_of_symbol, function_of_source;
     source_frame_vec chain;
+    struct regions regions;
 };
 
 void symbolizer_init(struct symbolizer *symbolizer, struct builder *builder, module_id module,

@@ -6,11 +6,17 @@
 #include <inttypes.h>
 
 const char *const key_names[] = {
-    [KEY_FUNCTION] = "function", [KEY_CLASS] = "class",
-    [KEY_FILE] = "file",         [KEY_LINE] = "line",
-    [KEY_MODULE] = "module",     [KEY_THREAD] = "thread",
-    [KEY_PROCESS] = "process",   [KEY_CPU] = "cpu",
-    [KEY_STATE] = "state",       [KEYS] = NULL,
+    [KEY_FUNCTION] = "function",
+    [KEY_CLASS] = "class",
+    [KEY_FILE] = "file",
+    [KEY_LINE] = "line",
+    [KEY_MODULE] = "module",
+    [KEY_THREAD] = "thread",
+    [KEY_PROCESS] = "process",
+    [KEY_PROGRAM] = "program",
+    [KEY_CPU] = "cpu",
+    [KEY_STATE] = "state",
+    [KEYS] = NULL,
 };
 
 void grouping_init(struct grouping *grouping, const struct selection *selection,
@@ -63,8 +69,12 @@ group_id grouping_find_by(struct grouping *grouping, key_set keys, struct place 
         keep_code_keys(grouping, &group, place.frame);
     if (keys & KEY_BIT(KEY_THREAD))
         group.thread = place.thread;
+    const struct profile *profile = grouping->selection->profile;
+    process_id process = profile->threads.items[place.thread].process;
     if (keys & (KEY_BIT(KEY_THREAD) | KEY_BIT(KEY_PROCESS)))
-        group.process = grouping->selection->profile->threads.items[place.thread].process;
+        group.process = process;
+    if (keys & KEY_BIT(KEY_PROGRAM))
+        group.program = profile->processes.items[process].name;
     if (keys & KEY_BIT(KEY_CPU))
         group.cpu = place.cpu;
     if (keys & KEY_BIT(KEY_STATE))
@@ -153,6 +163,8 @@ void group_append_name(const struct grouping *grouping, group_id id, enum key ke
         append_or(name, *thread ? thread : process, "[unnamed]");
     else if (key == KEY_PROCESS)
         append_or(name, process, "[unnamed]");
+    else if (key == KEY_PROGRAM)
+        append_or(name, profile_text(profile, group->program), "[unnamed]");
     else if (key == KEY_CPU && group->cpu == NO_CPU)
         text_append(name, "[any CPU]");
     else if (key == KEY_CPU)

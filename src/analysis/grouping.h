@@ -13,6 +13,7 @@ enum key {
     KEY_MODULE,
     KEY_THREAD, // from here on, keys tell where code ran and not which code it was
     KEY_PROCESS,
+    KEY_PROGRAM, // all the processes of one name
     KEY_CPU,
     KEY_STATE,
     KEYS
@@ -66,6 +67,7 @@ struct group {
     string_id module_name;
     thread_id thread;
     process_id process;
+    string_id program;
     int32_t cpu;
     enum dwell_state state;
     uint32_t is_hidden;

@@ -63,6 +63,8 @@ void fields_of_group(struct sheet *sheet, const struct grouping *grouping, group
         sheet_text(sheet, "process", profile_text(profile, process->name));
         sheet_nonzero(sheet, "pid", process->pid);
     }
+    if (grouping->keys & KEY_BIT(KEY_PROGRAM))
+        field_of_key(sheet, "program", grouping, id, KEY_PROGRAM);
     if (grouping->keys & KEY_BIT(KEY_CPU))
         sheet_integer_if(sheet, "cpu", group->cpu,
                          group->keys & KEY_BIT(KEY_CPU) && group->cpu != NO_CPU);

@@ -7,6 +7,10 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+// A fork that calls exec within this time was only the start of the new program, and shares its
+// row.
+#define LONGEST_PRELUDE_NS (20 * NS_PER_MS)
+
 // Every process maps libc, so a file that was opened once is recognised by its inode.
 struct known_file {
     uint64_t inode;
@@ -26,23 +30,27 @@ void processes_deinit(struct processes *processes)
     vec_each (image, &processes->images)
         destroy_image(*image);
     vec_deinit(&processes->images);
+    id_map_deinit(&processes->latest_of_pid);
     vec_deinit(&processes->files);
     hash_index_deinit(&processes->file_index);
 }
 
-static bool was_running(const struct image *image, uint32_t pid, int64_t time_ns)
-{
-    return image && image->pid == pid && image->start_ns <= time_ns && time_ns < image->end_ns;
-}
-
 struct image *processes_find(struct processes *processes, uint32_t pid, int64_t time_ns)
 {
-    for (size_t i = processes->images.count; !was_running(processes->last_found, pid, time_ns);) {
-        if (i-- == 0)
-            return NULL;
-        processes->last_found = processes->images.items[i];
+    for (uint32_t place = id_map_get(&processes->latest_of_pid, pid); place;) {
+        struct image *image = processes->images.items[place - 1];
+        if (image->start_ns <= time_ns && time_ns < image->end_ns)
+            return image;
+        place = image->earlier;
     }
-    return processes->last_found;
+    return NULL;
+}
+
+static void index_image(struct processes *processes, uint32_t place)
+{
+    struct image *image = processes->images.items[place - 1];
+    image->earlier = id_map_get(&processes->latest_of_pid, image->pid);
+    id_map_set(&processes->latest_of_pid, image->pid, place);
 }
 
 static thread_id add_thread(struct processes *processes, struct image *image, uint32_t tid,
@@ -54,25 +62,34 @@ static thread_id add_thread(struct processes *processes, struct image *image, ui
     return id;
 }
 
-static struct image *start_image(struct processes *processes, uint32_t pid, string_id name,
-                                 int64_t time_ns)
+static struct image *add_image(struct processes *processes, uint32_t pid, process_id process,
+                               int64_t time_ns)
 {
     struct image *previous = processes_find(processes, pid, time_ns);
     if (previous)
         previous->end_ns = time_ns;
 
-    struct session *session = processes->session;
     struct image *image = NEW(struct image, 1);
     *image = (struct image){
         .pid = pid,
-        .process =
-            builder_add_process(&session->builder, (struct process){session->run, pid, name}),
+        .process = process,
         .start_ns = time_ns,
         .end_ns = STILL_RUNNING,
         .live_threads = 1,
     };
-    add_thread(processes, image, pid, name);
     vec_push(&processes->images, image);
+    index_image(processes, (uint32_t)processes->images.count);
+    return image;
+}
+
+static struct image *start_image(struct processes *processes, uint32_t pid, string_id name,
+                                 int64_t time_ns)
+{
+    struct session *session = processes->session;
+    process_id process =
+        builder_add_process(&session->builder, (struct process){session->run, pid, name});
+    struct image *image = add_image(processes, pid, process, time_ns);
+    add_thread(processes, image, pid, name);
     return image;
 }
 
@@ -112,15 +129,23 @@ void processes_on_fork(struct processes *processes, struct task parent, struct t
         image->live_threads++;
         add_thread(processes, image, child.tid, name);
     } else {
-        address_space_inherit(&start_image(processes, child.pid, name, time_ns)->space,
-                              &image->space);
+        struct image *copy = start_image(processes, child.pid, name, time_ns);
+        copy->is_forked = true;
+        address_space_inherit(&copy->space, &image->space);
     }
 }
 
 struct image *processes_on_exec(struct processes *processes, uint32_t pid, const char *name,
                                 int64_t time_ns)
 {
-    return start_image(processes, pid, builder_string(&processes->session->builder, name), time_ns);
+    const struct image *old = processes_find(processes, pid, time_ns);
+    if (!old || !old->is_forked || time_ns - old->start_ns > LONGEST_PRELUDE_NS)
+        return start_image(processes, pid, builder_string(&processes->session->builder, name),
+                           time_ns);
+    struct image *image = add_image(processes, pid, old->process, time_ns);
+    id_map_set(&image->threads, pid, id_map_get(&old->threads, pid));
+    processes_on_rename(processes, (struct task){pid, pid}, name, time_ns);
+    return image;
 }
 
 void processes_on_exit(struct processes *processes, struct task task, int64_t time_ns)
@@ -235,6 +260,10 @@ void processes_forget(struct processes *processes, int64_t before_ns)
         else
             destroy_image(*image);
     }
+    if (kept == processes->images.count)
+        return;
     processes->images.count = kept;
-    processes->last_found = NULL;
+    id_map_deinit(&processes->latest_of_pid);
+    for (uint32_t place = 1; place <= kept; place++)
+        index_image(processes, place);
 }

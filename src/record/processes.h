@@ -12,6 +12,8 @@ struct image {
     process_id process;
     int64_t start_ns, end_ns;
     uint32_t live_threads;
+    bool is_forked;
+    uint32_t earlier;      // the pid's image before this one, as in `latest_of_pid`
     struct id_map threads; // by tid
     struct address_space space;
 };
@@ -19,8 +21,8 @@ struct image {
 // Set `session`; the rest starts zeroed.
 struct processes {
     struct session *session;
-    VEC(struct image *) images; // oldest first
-    struct image *last_found;
+    VEC(struct image *) images;  // oldest first
+    struct id_map latest_of_pid; // its place in `images`, from 1
     VEC(struct known_file) files;
     struct hash_index file_index;
 };

@@ -122,12 +122,18 @@ static bool receive_from(int connection, int *descriptor, pid_t *sender)
     return true;
 }
 
+// Connections are accepted one at a time: a crowd of them could use up the recorder's descriptors,
+// and the kernel drops a segment that it has no number for.
 int rendezvous_receive(struct rendezvous *rendezvous, pid_t *sender)
 {
     int descriptor = -1;
-    for (int connection;
-         (connection = accept4(rendezvous->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;)
-        vec_push(&rendezvous->connections, connection);
+    for (int connection; descriptor < 0 && (connection = accept4(rendezvous->listener, NULL, NULL,
+                                                                 SOCK_CLOEXEC)) >= 0;) {
+        if (receive_from(connection, &descriptor, sender))
+            close(connection);
+        else
+            vec_push(&rendezvous->connections, connection);
+    }
     for (size_t i = rendezvous->connections.count; descriptor < 0 && i-- > 0;) {
         int *connection = &rendezvous->connections.items[i];
         if (receive_from(*connection, &descriptor, sender)) {

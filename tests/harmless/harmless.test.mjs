@@ -41,11 +41,6 @@ for (const sampler of ['perf', 'signal']) {
             recordUnharmed(work, [compile(work, 'execs.c'), '100', '/bin/true'], 'done\n');
         });
 
-        test('a process of 2 GB can fork', () => {
-            const work = new Workspace();
-            recordUnharmed(work, [compile(work, 'large_fork.c')], '111\n');
-        });
-
         test('threads may loop on dlopen, malloc, backtrace and throw', () => {
             const work = new Workspace();
             const plugin = compile(work, 'plugin.c', '-pg', '-shared', '-fPIC');

@@ -1,5 +1,6 @@
 #include "runtime/port/linux/calls.h"
 
+#include "runtime/port/linux/alone/alone.h"
 #include "runtime/port/linux/share.h"
 
 #include <sys/mman.h>
@@ -99,7 +100,8 @@ static void decide(uint8_t state)
 
 void dwell_calls_start(void)
 {
-    decide(dwell_share_is_wanted() ? DWELL_HOOK_COUNTING : DWELL_HOOK_IDLE);
+    bool is_wanted = dwell_share_is_wanted() || dwell_alone_is_wanted();
+    decide(is_wanted ? DWELL_HOOK_COUNTING : DWELL_HOOK_IDLE);
 }
 
 void dwell_count_new_call(uintptr_t site, uintptr_t callee)

@@ -1,6 +1,8 @@
 // Where the runtime meets libc: start-up, fork, unloading, and the gprof functions it replaces.
 #include "runtime/port/linux/lifecycle.h"
 
+#include "runtime/port/linux/alone/alone.h"
+#include "runtime/port/linux/alone/exits.h"
 #include "runtime/port/linux/calls.h"
 #include "runtime/port/linux/share.h"
 
@@ -14,6 +16,11 @@ DWELL_EXPORT void __cxa_finalize(void *library);
 DWELL_EXPORT void __monstartup(unsigned long low, unsigned long high);
 DWELL_EXPORT void _mcleanup(void);
 DWELL_EXPORT void moncontrol(int is_on);
+static void own_moncontrol(int is_on) __attribute__((alias("moncontrol")));
+
+// `-Wl,-u,dwell_runtime` takes this file from libdwell.a. It brings our pthread_create, which the
+// program may call only through other libraries.
+DWELL_EXPORT __typeof__(pthread_create) *const dwell_runtime = pthread_create;
 
 static void forget_parent(void)
 {
@@ -32,14 +39,27 @@ void *dwell_next_function(void *_Atomic *cache, const char *name)
     return *cache == (void *)cache ? NULL : *cache;
 }
 
+// Whether another copy of the runtime comes before this one, as libdwell.a in the program comes
+// before a preloaded libdwell.so. That copy gets the hooks' calls, so it must do all the rest too.
+static bool is_shadowed(void)
+{
+    static void *_Atomic cache;
+    void (*volatile first)(int) = moncontrol;
+    return first != own_moncontrol && dwell_next_function(&cache, "moncontrol");
+}
+
 __attribute__((constructor(101))) void dwell_runtime_start(void)
 {
     static _Atomic bool has_started;
     if (atomic_exchange(&has_started, true))
         return;
+    dwell_exits_prepare();
+    if (is_shadowed())
+        return;
     dwell_calls_start();
-    if (dwell_share_is_wanted())
+    if (dwell_share_is_wanted() || dwell_alone_is_wanted())
         pthread_atfork(NULL, NULL, forget_parent);
+    dwell_alone_start();
 }
 
 // The start-up code of -pg calls these. Doing nothing keeps glibc from starting its own timer
@@ -76,8 +96,10 @@ static int retire_if_holding(struct dl_phdr_info *library, size_t size, void *ad
         }
     }
     bool is_holding = (uintptr_t)address >= start && (uintptr_t)address < end;
-    if (is_holding)
+    if (is_holding) {
+        dwell_alone_retire(start, end - start);
         dwell_calls_retire(start, end - start);
+    }
     return is_holding;
 }
 
@@ -89,7 +111,7 @@ __attribute__((weak)) void __cxa_finalize(void *library)
     void (*in_libc)(void *) = dwell_next_function(&cache, "__cxa_finalize");
     if (in_libc)
         in_libc(library);
-    if (dwell_share_next_chunk(NULL))
+    if (dwell_share_next_chunk(NULL) || dwell_alone_is_wanted())
         dl_iterate_phdr(retire_if_holding, library);
 }
 // NOLINTEND(bugprone-reserved-identifier)

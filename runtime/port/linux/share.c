@@ -1,5 +1,6 @@
 #include "runtime/port/linux/share.h"
 
+#include "runtime/port/linux/alone/alone.h"
 #include "runtime/port/linux/system.h"
 
 #include <fcntl.h>
@@ -94,15 +95,10 @@ static size_t allowed_capacity(void)
     return limit.rlim_cur < LARGEST_SEGMENT ? (size_t)limit.rlim_cur : LARGEST_SEGMENT;
 }
 
-static struct dwell_segment *create_segment(struct share *share, int descriptor)
+// `segment` is two zeroed pages, or NULL.
+static struct dwell_segment *lay_out(struct share *share, struct dwell_segment *segment)
 {
     size_t page = page_size();
-    share->capacity = allowed_capacity();
-    if (share->capacity < 2 * page ||
-        dwell_syscall(SYS_ftruncate, descriptor, share->capacity) != 0 ||
-        dwell_syscall(SYS_fcntl, descriptor, F_ADD_SEALS, F_SEAL_SHRINK) != 0)
-        return NULL;
-    struct dwell_segment *segment = dwell_map_shared(descriptor, 2 * page);
     if (!segment)
         return NULL;
     segment->version = DWELL_SEGMENT_VERSION;
@@ -112,7 +108,35 @@ static struct dwell_segment *create_segment(struct share *share, int descriptor)
     segment->used = share->used = page;
     share->spare = (char *)segment + page;
     share->spare_size = page;
-    return send_to_recorder(descriptor) ? segment : NULL;
+    return segment;
+}
+
+static struct dwell_segment *create_segment(struct share *share, int descriptor)
+{
+    share->capacity = allowed_capacity();
+    if (share->capacity < 2 * page_size() ||
+        dwell_syscall(SYS_ftruncate, descriptor, share->capacity) != 0 ||
+        dwell_syscall(SYS_fcntl, descriptor, F_ADD_SEALS, F_SEAL_SHRINK) != 0)
+        return NULL;
+    struct dwell_segment *segment = lay_out(share, dwell_map_shared(descriptor, 2 * page_size()));
+    return segment && send_to_recorder(descriptor) ? segment : NULL;
+}
+
+static struct dwell_segment *create_shared_segment(struct share *share)
+{
+    long descriptor = dwell_syscall(SYS_memfd_create, "dwell", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (descriptor < 0)
+        return NULL;
+    struct dwell_segment *segment = create_segment(share, (int)descriptor);
+    dwell_syscall(SYS_close, descriptor);
+    return segment;
+}
+
+// With no recorder, the process drains its own segment.
+static struct dwell_segment *create_private_segment(struct share *share)
+{
+    share->capacity = LARGEST_SEGMENT;
+    return lay_out(share, dwell_map_private(2 * page_size()));
 }
 
 static void lock(struct share *share)
@@ -139,17 +163,14 @@ static struct share *get_share(void)
 
 struct dwell_segment *dwell_share_segment(void)
 {
-    struct share *share = dwell_share_is_wanted() ? get_share() : NULL;
+    struct share *share = dwell_share_is_wanted() || dwell_alone_is_wanted() ? get_share() : NULL;
     if (!share || share->segment)
         return share ? share->segment : NULL;
 
     lock(share);
     if (!share->segment && !share->has_failed) {
-        long descriptor = dwell_syscall(SYS_memfd_create, "dwell", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-        if (descriptor >= 0) {
-            share->segment = create_segment(share, (int)descriptor);
-            dwell_syscall(SYS_close, descriptor);
-        }
+        share->segment =
+            dwell_share_is_wanted() ? create_shared_segment(share) : create_private_segment(share);
         share->has_failed = !share->segment;
         if (share->segment)
             latest_segment = share->segment;

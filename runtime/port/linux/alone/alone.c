@@ -1,0 +1,175 @@
+#include "runtime/port/linux/alone/alone.h"
+
+#include "runtime/port/linux/alone/counts.h"
+#include "runtime/port/linux/alone/modules.h"
+#include "runtime/port/linux/alone/output.h"
+#include "runtime/port/linux/alone/run.h"
+#include "runtime/port/linux/alone/stream.h"
+#include "runtime/port/linux/share.h"
+#include "runtime/port/linux/system.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+
+// Writing waits this long, or longer where that keeps its cost to about 1%.
+enum { SHORTEST_PAUSE_NS = 100 * 1000 * 1000, PAUSE_PER_WORK = 100 };
+
+enum { FREE, HELD, AWAITED };
+
+// A fork wipes this, even one that libc knows nothing of.
+static struct recording {
+    _Atomic int lock;
+    enum { UNBEGUN, RUNNING, ENDED } phase;
+    long pid;
+    int64_t started_ns, next_write_ns;
+} * recording;
+
+static uint64_t period_ns;
+
+// One thread's hold on the recording.
+struct turn {
+    struct dwell_guard guard;
+    int saved_errno;
+};
+
+bool dwell_alone_is_wanted(void)
+{
+    static _Atomic bool is_wanted;
+    // A set-user-ID program must not write where its caller says.
+    if (!is_wanted && dwell_environment(DWELL_OUT_VARIABLE))
+        is_wanted = !dwell_share_is_wanted() && !getauxval(AT_SECURE);
+    return is_wanted;
+}
+
+static void adopt_process(void)
+{
+    dwell_output_forget_parent();
+    *recording = (struct recording){.pid = dwell_syscall(SYS_getpid), .started_ns = dwell_now_ns()};
+}
+
+static bool take_turn(struct turn *turn)
+{
+    if (!recording || dwell_output_has_failed())
+        return false;
+    int saved_errno = errno;
+    if (!recording->pid)
+        adopt_process();
+    // The child of vfork shares its parent's memory, and leaves the writing to it.
+    if (recording->pid != dwell_syscall(SYS_getpid) || !dwell_guard_enter(&turn->guard))
+        return false;
+    turn->saved_errno = saved_errno;
+    int expected = FREE;
+    if (!atomic_compare_exchange_strong(&recording->lock, &expected, HELD))
+        while (atomic_exchange(&recording->lock, AWAITED) != FREE)
+            dwell_syscall(SYS_futex, &recording->lock, FUTEX_WAIT_PRIVATE, AWAITED, NULL);
+    return true;
+}
+
+static void end_turn(const struct turn *turn)
+{
+    if (atomic_exchange(&recording->lock, FREE) == AWAITED)
+        dwell_syscall(SYS_futex, &recording->lock, FUTEX_WAKE_PRIVATE, 1);
+    errno = turn->saved_errno;
+    dwell_guard_leave(&turn->guard);
+}
+
+// A forked child gets a file only once it has something to put there.
+static bool ensure_running(void)
+{
+    if (recording->phase == UNBEGUN)
+        recording->phase = dwell_run_begin(recording->started_ns, period_ns) ? RUNNING : ENDED;
+    return recording->phase == RUNNING;
+}
+
+static bool write_gathered(bool is_exact)
+{
+    bool is_empty = recording->phase == UNBEGUN && !dwell_share_next_chunk(NULL);
+    if (is_empty || !ensure_running())
+        return false;
+    int64_t before_ns = dwell_now_ns();
+    dwell_modules_announce();
+    dwell_counts_drain(before_ns, is_exact);
+    dwell_stream_flush();
+    int64_t pause_ns = (dwell_now_ns() - before_ns) * PAUSE_PER_WORK;
+    recording->next_write_ns =
+        before_ns + (pause_ns > SHORTEST_PAUSE_NS ? pause_ns : SHORTEST_PAUSE_NS);
+    return true;
+}
+
+static void finish(enum dwell_ending ending, int status)
+{
+    struct turn turn;
+    if (!take_turn(&turn))
+        return;
+    if (write_gathered(true)) {
+        if (dwell_share_next_chunk(NULL) && dwell_share_segment()->gave_up)
+            dwell_stream_note("A process stopped counting calls, so some counts are too low.",
+                              "Raise its limit on memory.");
+        dwell_run_end(ending, status);
+    }
+    recording->phase = ENDED;
+    end_turn(&turn);
+}
+
+void dwell_alone_exit(int status)
+{
+    finish(DWELL_ENDED_EXIT, status);
+}
+
+void dwell_alone_before_exec(void)
+{
+    finish(DWELL_ENDED_RUNNING, 0);
+}
+
+// What follows is another run in the same file.
+void dwell_alone_after_failed_exec(void)
+{
+    struct turn turn;
+    if (!take_turn(&turn))
+        return;
+    if (recording->phase == ENDED) {
+        recording->phase = UNBEGUN;
+        recording->started_ns = dwell_now_ns();
+    }
+    end_turn(&turn);
+}
+
+void dwell_alone_retire(uintptr_t start, uintptr_t size)
+{
+    struct turn turn;
+    if (!take_turn(&turn))
+        return;
+    write_gathered(true);
+    dwell_modules_forget(start, size);
+    end_turn(&turn);
+}
+
+static void finish_at_exit(int status, void *unused)
+{
+    (void)unused;
+    dwell_alone_exit(status);
+}
+
+// A handler registered this late runs after every destructor, whose calls therefore count.
+__attribute__((destructor)) static void await_exit(void)
+{
+    if (recording)
+        on_exit(finish_at_exit, NULL);
+}
+
+void dwell_alone_start(void)
+{
+    struct turn turn;
+    if (!dwell_alone_is_wanted() || !(recording = dwell_map_wiped_on_fork(sizeof *recording)))
+        return;
+    adopt_process();
+    dwell_output_configure();
+    pthread_atfork(NULL, NULL, adopt_process);
+    if (take_turn(&turn)) {
+        ensure_running();
+        end_turn(&turn);
+    }
+}

@@ -1,0 +1,101 @@
+#include "runtime/port/linux/alone/stream.h"
+
+#include "runtime/port/linux/alone/output.h"
+#include "runtime/port/linux/system.h"
+
+#include <sys/mman.h>
+
+enum { TID_LIMIT = 1 << 22, BITS = 8 };
+
+static uint8_t record_buffer[DWELL_LARGEST_BLOCK], event_buffer[DWELL_LARGEST_BLOCK];
+static struct dwell_block records;
+static enum dwell_block_kind record_kind;
+static struct dwell_events events;
+static uint32_t events_tid;
+static uint16_t sequence;
+static uint8_t *is_defined; // a bit for each tid; only the pages in use cost memory
+
+static void reopen_events(void)
+{
+    dwell_events_open(&events, event_buffer, sizeof event_buffer);
+    events_tid = 0;
+}
+
+void dwell_stream_start(void)
+{
+    dwell_block_open(&records, record_buffer, sizeof record_buffer);
+    reopen_events();
+    sequence = 0;
+    if (is_defined)
+        dwell_syscall(SYS_munmap, is_defined, TID_LIMIT / BITS);
+    is_defined = dwell_map_wiped_on_fork(TID_LIMIT / BITS);
+}
+
+static void write_block(struct dwell_block *block, enum dwell_block_kind kind)
+{
+    if (!dwell_block_is_empty(block))
+        dwell_output_write(block->start,
+                           dwell_block_seal(block, kind, 0, sequence++, dwell_checksum));
+}
+
+static void flush_records(void)
+{
+    write_block(&records, record_kind);
+    dwell_block_open(&records, record_buffer, sizeof record_buffer);
+}
+
+void dwell_stream_record(enum dwell_block_kind kind, struct dwell_record record)
+{
+    if (kind != record_kind || !dwell_block_has_room(&records, dwell_record_size(&record)))
+        flush_records();
+    record_kind = kind;
+    dwell_put_record(&records, &record);
+}
+
+void dwell_stream_tally(enum dwell_tally tally, uint64_t increment)
+{
+    const uint64_t numbers[] = {[DWELL_TALLY_KIND] = tally, [DWELL_TALLY_INCREMENT] = increment};
+    dwell_stream_record(DWELL_BLOCK_TALLIES,
+                        (struct dwell_record){numbers, DWELL_TALLY_NUMBERS, NULL, 0});
+}
+
+void dwell_stream_note(const char *problem, const char *cure)
+{
+    const char *const texts[] = {[DWELL_NOTE_PROBLEM] = problem, [DWELL_NOTE_CURE] = cure};
+    dwell_stream_record(DWELL_BLOCK_NOTES, (struct dwell_record){NULL, 0, texts, DWELL_NOTE_TEXTS});
+}
+
+void dwell_stream_name_thread(uint32_t tid, const char *name)
+{
+    const uint64_t numbers[] = {[DWELL_THREAD_ID] = tid,
+                                [DWELL_THREAD_PROCESS] = DWELL_ALONE_PROCESS,
+                                [DWELL_THREAD_TID] = tid};
+    dwell_stream_record(DWELL_BLOCK_THREADS, (struct dwell_record){numbers, DWELL_THREAD_NUMBERS,
+                                                                   &name, DWELL_THREAD_TEXTS});
+    if (is_defined && tid < TID_LIMIT)
+        is_defined[tid / BITS] |= (uint8_t)(1 << tid % BITS);
+}
+
+struct dwell_events *dwell_stream_events(uint32_t tid, size_t size)
+{
+    if (!dwell_block_has_room(&events.block, DWELL_LARGEST_EVENT + size))
+        dwell_stream_flush();
+    if (tid != events_tid) {
+        if (!is_defined || tid >= TID_LIMIT || !(is_defined[tid / BITS] >> tid % BITS & 1))
+            dwell_stream_name_thread(tid, "");
+        dwell_put_thread(&events, events_tid = tid);
+    }
+    return &events;
+}
+
+bool dwell_stream_is_filling(void)
+{
+    return !dwell_block_has_room(&events.block, sizeof event_buffer / 2);
+}
+
+void dwell_stream_flush(void)
+{
+    flush_records();
+    write_block(&events.block, DWELL_BLOCK_EVENTS);
+    reopen_events();
+}

@@ -7,7 +7,8 @@ void regions_deinit(struct regions *regions)
 
 static uint32_t word_at(struct bytes code, size_t offset)
 {
-    struct cursor in = {code, offset};
+    struct cursor in = {.bytes = code};
+    cursor_skip(&in, offset);
     return cursor_u32(&in);
 }
 

@@ -76,6 +76,11 @@ for (const sampler of ['perf', 'signal']) {
             });
         }
 
+        test('setgid, pthread_cancel and recovery from a stack overflow still work', () => {
+            const work = new Workspace();
+            recordUnharmed(work, [compile(work, 'borrowed.c')], 'cancelled\nrecovered\n');
+        });
+
         test('a program may run on a stack of 1 KB', () => {
             const work = new Workspace();
             const app = compile(work, 'tiny_stacks.c', '-Wl,-z,now');

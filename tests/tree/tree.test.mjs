@@ -24,7 +24,11 @@ for (const sampler of ['perf', 'signal']) {
                 const work = new Workspace();
                 work.record([compileGenerations(work), how], { flags });
                 const [functions, programs] = [work.report(), work.report('--by', 'program')];
-                for (const [name, sixths] of Object.entries({ parent: 1, child: 2, grandchild: 3 })) {
+                for (const [name, sixths] of Object.entries({
+                    parent: 1,
+                    child: 2,
+                    grandchild: 3,
+                })) {
                     assertShare(functions, `in_${name}`, (100 * sixths) / 6, { within: 4 });
                     assertShare(programs, name, (100 * sixths) / 6, { within: 4 });
                     assert.equal(row(functions, `in_${name}`).calls, 1);
@@ -43,7 +47,10 @@ for (const sampler of ['perf', 'signal']) {
             const grandchildren = processes.rows.filter((each) => each.name === 'grandchild');
             assert.equal(new Set(grandchildren.map((each) => each.pid)).size, 2);
             for (const each of grandchildren) assertNear(each.self / 1e6, 300, 45);
-            assert.equal(row(work.report('--by', 'program'), 'grandchild').self, sum(grandchildren));
+            assert.equal(
+                row(work.report('--by', 'program'), 'grandchild').self,
+                sum(grandchildren),
+            );
 
             const one = work.report('--process', String(grandchildren[0].pid));
             assertShare(one, 'in_grandchild', 100, { within: 5 });
@@ -67,7 +74,9 @@ for (const sampler of ['perf', 'signal']) {
 
         test('a crowd of processes loses no count, though descriptors are scarce', () => {
             const work = new Workspace();
-            const app = work.compile('tree/programs/swarm.c', { flags: ['-O2', '-pg', '-D_GNU_SOURCE'] });
+            const app = work.compile('tree/programs/swarm.c', {
+                flags: ['-O2', '-pg', '-D_GNU_SOURCE'],
+            });
             work.record([app, '300'], { flags });
             assert.equal(row(work.report(), 'leaf').calls, 900);
         });

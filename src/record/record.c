@@ -25,10 +25,20 @@ struct recorder {
     int write_errno;
 };
 
+static bool offer_to_samplers(struct recorder *recorder, int descriptor, pid_t sender)
+{
+    vec_each (sampler, &recorder->samplers)
+        if ((*sampler)->adopt && (*sampler)->adopt(*sampler, descriptor, (uint32_t)sender))
+            return true;
+    return false;
+}
+
 static void receive_segments(struct recorder *recorder)
 {
     pid_t sender;
     for (int descriptor; (descriptor = rendezvous_receive(&recorder->rendezvous, &sender)) >= 0;) {
+        if (offer_to_samplers(recorder, descriptor, sender))
+            continue;
         struct segment segment;
         if (segment_open(&segment, descriptor, (uint32_t)sender))
             vec_push(&recorder->segments, segment);
@@ -45,12 +55,12 @@ static bool attend_segment(struct recorder *recorder, struct segment *segment, i
     if (segment->created_ns > horizon_ns)
         return true;
     struct image *image = processes_image(&recorder->processes, segment->pid, segment->created_ns);
+    vec_each (sampler, &recorder->samplers)
+        if ((*sampler)->before_new_arcs)
+            (*sampler)->before_new_arcs(*sampler, image);
     segment_locate_arcs(segment, &recorder->processes, image, horizon_ns);
     bool has_ended = image->end_ns <= horizon_ns;
     bool is_last = has_ended || recorder->child.has_ended;
-    vec_each (sampler, &recorder->samplers)
-        if ((*sampler)->drain_segment)
-            (*sampler)->drain_segment(*sampler, segment, image, horizon_ns, is_last);
     if (is_saving || has_ended)
         segment_drain_calls(segment, &recorder->session, is_last);
     return !has_ended;

@@ -1,14 +1,7 @@
 #include "record/sampler.h"
 
 #include "record/perf_sampler.h"
-
-static struct error *signal_sampler_open(const struct sampler_target *target,
-                                         struct sampler **sampler)
-{
-    (void)target;
-    (void)sampler;
-    return error_failure("this build has no signal sampler");
-}
+#include "record/signal_sampler.h"
 
 static struct error *fall_back(const struct sampler_target *target, const struct error *refusal,
                                struct sampler **sampler)

@@ -22,11 +22,13 @@ struct sampler {
     // The longest that it can wait between rounds, or 0 if it does not mind.
     int64_t round_ns;
 
-    // Each round calls these three in order. Nothing after `horizon_ns` may be taken in yet.
+    // Each round calls these in order. First, for each file that a runtime has sent: returns
+    // whether the sampler took the descriptor for its own.
+    bool (*adopt)(struct sampler *sampler, int descriptor, uint32_t pid);
+    // Takes in all that happened up to `horizon_ns`.
     void (*drain)(struct sampler *sampler, int64_t horizon_ns);
-    // For each segment that a runtime has shared. `is_last` if it is about to be closed.
-    void (*drain_segment)(struct sampler *sampler, struct segment *segment, struct image *image,
-                          int64_t horizon_ns, bool is_last);
+    // For each image that counts calls, which needs its mappings up to date.
+    void (*before_new_arcs)(struct sampler *sampler, struct image *image);
     // Only in rounds that end by writing the capture out, as the last one does.
     void (*save)(struct sampler *sampler);
 

@@ -5,6 +5,7 @@
 #include "runtime/port/linux/alone/exits.h"
 #include "runtime/port/linux/calls.h"
 #include "runtime/port/linux/share.h"
+#include "runtime/port/linux/tick_ring.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -60,6 +61,7 @@ __attribute__((constructor(101))) void dwell_runtime_start(void)
     if (dwell_share_is_wanted() || dwell_alone_is_wanted())
         pthread_atfork(NULL, NULL, forget_parent);
     dwell_alone_start();
+    dwell_tick_ring_start();
 }
 
 // The start-up code of -pg calls these. Doing nothing keeps glibc from starting its own timer
@@ -111,6 +113,7 @@ __attribute__((weak)) void __cxa_finalize(void *library)
     void (*in_libc)(void *) = dwell_next_function(&cache, "__cxa_finalize");
     if (in_libc)
         in_libc(library);
+    dwell_tick_ring_note_unload();
     if (dwell_share_next_chunk(NULL) || dwell_alone_is_wanted())
         dl_iterate_phdr(retire_if_holding, library);
 }

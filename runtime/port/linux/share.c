@@ -61,7 +61,7 @@ static bool is_trusted(long connection)
            (peer.uid == 0 || peer.uid == (uid_t)dwell_syscall(SYS_geteuid));
 }
 
-static bool send_to_recorder(int descriptor)
+bool dwell_share_send(int descriptor)
 {
     static struct {
         struct cmsghdr header;
@@ -88,11 +88,17 @@ static bool send_to_recorder(int descriptor)
 }
 
 // Passing the limit on the size of files would raise SIGXFSZ.
-static size_t allowed_capacity(void)
+size_t dwell_share_capacity(void)
 {
     struct rlimit64 limit = {0, 0};
     dwell_syscall(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
     return limit.rlim_cur < LARGEST_SEGMENT ? (size_t)limit.rlim_cur : LARGEST_SEGMENT;
+}
+
+bool dwell_share_size_file(int descriptor, size_t size)
+{
+    return dwell_syscall(SYS_ftruncate, descriptor, size) == 0 &&
+           dwell_syscall(SYS_fcntl, descriptor, F_ADD_SEALS, F_SEAL_SHRINK) == 0;
 }
 
 // `segment` is two zeroed pages, or NULL.
@@ -113,13 +119,11 @@ static struct dwell_segment *lay_out(struct share *share, struct dwell_segment *
 
 static struct dwell_segment *create_segment(struct share *share, int descriptor)
 {
-    share->capacity = allowed_capacity();
-    if (share->capacity < 2 * page_size() ||
-        dwell_syscall(SYS_ftruncate, descriptor, share->capacity) != 0 ||
-        dwell_syscall(SYS_fcntl, descriptor, F_ADD_SEALS, F_SEAL_SHRINK) != 0)
+    share->capacity = dwell_share_capacity();
+    if (share->capacity < 2 * page_size() || !dwell_share_size_file(descriptor, share->capacity))
         return NULL;
     struct dwell_segment *segment = lay_out(share, dwell_map_shared(descriptor, 2 * page_size()));
-    return segment && send_to_recorder(descriptor) ? segment : NULL;
+    return segment && dwell_share_send(descriptor) ? segment : NULL;
 }
 
 static struct dwell_segment *create_shared_segment(struct share *share)
@@ -177,6 +181,12 @@ struct dwell_segment *dwell_share_segment(void)
     }
     unlock(share);
     return share->segment;
+}
+
+int64_t dwell_share_first_use_ns(void)
+{
+    struct share *share = current;
+    return share && share->segment ? share->segment->created_ns : dwell_now_ns();
 }
 
 void dwell_share_give_up(void)

@@ -1,0 +1,11 @@
+// The signal sampler's end in the program: at each tick it copies registers and stack into a ring
+// for the recorder to unwind. It also says what code lies where, as perf events otherwise would.
+#ifndef DWELL_LINUX_TICK_RING_H
+#define DWELL_LINUX_TICK_RING_H
+
+// Both do nothing unless the recorder asked for a ring.
+void dwell_tick_ring_start(void);
+// Just before a library is unloaded, or the program exits.
+void dwell_tick_ring_note_unload(void);
+
+#endif

@@ -89,7 +89,7 @@ static struct image *start_image(struct processes *processes, uint32_t pid, stri
     process_id process =
         builder_add_process(&session->builder, (struct process){session->run, pid, name});
     struct image *image = add_image(processes, pid, process, time_ns);
-    add_thread(processes, image, pid, name);
+    session_activity(session, add_thread(processes, image, pid, name))->born_ns = time_ns;
     return image;
 }
 
@@ -127,7 +127,8 @@ void processes_on_fork(struct processes *processes, struct task parent, struct t
     string_id name = processes->session->builder.profile->threads.items[creator].name;
     if (child.pid == parent.pid) {
         image->live_threads++;
-        add_thread(processes, image, child.tid, name);
+        thread_id thread = add_thread(processes, image, child.tid, name);
+        session_activity(processes->session, thread)->born_ns = time_ns;
     } else {
         struct image *copy = start_image(processes, child.pid, name, time_ns);
         copy->is_forked = true;
@@ -151,6 +152,9 @@ struct image *processes_on_exec(struct processes *processes, uint32_t pid, const
 void processes_on_exit(struct processes *processes, struct task task, int64_t time_ns)
 {
     struct image *image = processes_find(processes, task.pid, time_ns);
+    if (image)
+        session_activity(processes->session, id_map_get(&image->threads, task.tid))->ended_ns =
+            time_ns;
     if (!image || --image->live_threads > 0)
         return;
     // The count is too low if the start of a thread was among the lost events.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/units.h"
 #include "profile/profile.h"
 
 enum { RECORD_HIGHEST_RATE = 20000, RECORD_LARGEST_PERF_STACK = 65536 };
@@ -39,6 +40,12 @@ struct record_options {
 static inline bool record_needs_perf(const struct record_options *options)
 {
     return options->samples_kernel;
+}
+
+// The time between looks at the threads. A look costs far more than a sample does.
+static inline int64_t wall_period_ns(const struct record_options *options)
+{
+    return MIN(MAX(5 * NS_PER_SECOND / options->rate_hz, NS_PER_MS), 25 * NS_PER_MS);
 }
 
 struct record_result {

@@ -2,6 +2,7 @@
 
 #include "record/perf_sampler.h"
 #include "record/signal_sampler.h"
+#include "record/wall.h"
 
 static struct error *fall_back(const struct sampler_target *target, const struct error *refusal,
                                struct sampler **sampler)
@@ -39,6 +40,10 @@ struct error *samplers_open(const struct sampler_target *target, sampler_vec *sa
     struct sampler *sampler = NULL;
     TRY(open_cpu_sampler(target, &sampler));
     vec_push(samplers, sampler);
+    if (target->processes->session->options->samples_wall) {
+        TRY(wall_open(target, &sampler));
+        vec_push(samplers, sampler);
+    }
     return NULL;
 }
 

@@ -58,6 +58,9 @@ void session_init(struct session *session, const struct record_options *options)
     session->unwinder = (struct unwinder){
         .builder = builder, .catalog = &session->catalog, .machine = machine_for(HOST_MACHINE)};
     session->run = builder_add_run(builder, describe_run(builder, options->command));
+    if (options->samples_wall) // reports show the first metric
+        session->wall_metric =
+            builder_metric(builder, "wall", "nanoseconds", wall_period_ns(options));
     session->cpu_metric =
         builder_metric(builder, "cpu", "nanoseconds", NS_PER_SECOND / options->rate_hz);
 }
@@ -68,6 +71,7 @@ void session_deinit(struct session *session)
     unwinder_deinit(&session->unwinder);
     catalog_deinit(&session->catalog);
     builder_deinit(&session->builder);
+    vec_deinit(&session->activities);
     vec_deinit(&session->is_counted);
     vec_deinit(&session->locations);
     vec_deinit(&session->stacks);
@@ -81,7 +85,13 @@ void session_begin(struct session *session, int descriptor)
     session->writer = capture_writer_create(descriptor, session->builder.profile, session->run);
 }
 
-static stack_id write_stack(struct session *session)
+bool session_uses_perf(const struct session *session)
+{
+    return string_equals(profile_text(session->builder.profile, session_run(session)->sampler),
+                         "perf");
+}
+
+stack_id session_write_stack(struct session *session)
 {
     if (session->stacks.count > MOST_REMEMBERED_STACKS) {
         session->first_stack += (stack_id)session->stacks.count;
@@ -99,16 +109,39 @@ static stack_id write_stack(struct session *session)
     return id;
 }
 
+static void write_sample(struct session *session, struct sample sample,
+                         const struct metric_value *values, size_t value_count)
+{
+    sample.time_ns -= session->start_ns;
+    capture_write_sample(session->writer, &sample, values, value_count);
+    session->progress.samples += sample.count;
+}
+
+void session_add_wall_time(struct session *session, struct sample sample, int64_t ns)
+{
+    write_sample(session, sample, &(struct metric_value){session->wall_metric, ns}, 1);
+}
+
 void session_add_sample(struct session *session, struct sample sample,
                         const struct metric_value *values, size_t value_count)
 {
-    sample.time_ns -= session->start_ns;
-    sample.stack = write_stack(session);
-    capture_write_sample(session->writer, &sample, values, value_count);
-    session->progress.samples += sample.count;
+    sample.stack = session_write_stack(session);
+    int64_t cpu_ns = 0;
     for (size_t i = 0; i < value_count; i++)
         if (values[i].metric == session->cpu_metric)
-            session->sampled_cpu_ns += values[i].value;
+            cpu_ns += values[i].value;
+    session->sampled_cpu_ns += cpu_ns;
+    if (!session->wall_metric || !cpu_ns) {
+        write_sample(session, sample, values, value_count);
+        return;
+    }
+    // Time on a CPU is wall time too.
+    struct thread_activity *activity = session_activity(session, sample.thread);
+    activity->sampled_ns += cpu_ns;
+    activity->last_stack = sample.stack;
+    struct metric_value all[DWELL_MOST_METRICS] = {{session->wall_metric, cpu_ns}};
+    memcpy(all + 1, values, value_count * sizeof *values);
+    write_sample(session, sample, all, value_count + 1);
 }
 
 void session_add_lost_samples(struct session *session, int64_t count, int64_t cpu_ns)

@@ -5,6 +5,13 @@
 #include "record/record.h"
 #include "unwind/unwind.h"
 
+// What the sampler of CPU time has told of a thread. Times that it has not told are 0.
+struct thread_activity {
+    int64_t born_ns, ended_ns;
+    int64_t sampled_ns;
+    stack_id last_stack;
+};
+
 struct session {
     const struct record_options *options;
     struct builder builder;
@@ -13,10 +20,12 @@ struct session {
     struct capture_writer *writer;
     run_id run;
     metric_id cpu_metric;
+    metric_id wall_metric; // or 0
     int64_t start_ns;
     int64_t sampled_cpu_ns, lost_cpu_ns;
     struct record_progress progress;
-    VEC(bool) is_counted; // by module: whether a call into it was counted
+    VEC(struct thread_activity) activities; // by thread
+    VEC(bool) is_counted;                   // by module: whether a call into it was counted
 
     u32_vec locations; // the stack being recorded, innermost first
     // The stacks written lately. Row i has id `first_stack + i` in the capture.
@@ -39,6 +48,20 @@ static inline struct run *session_run(const struct session *session)
 // CLOCK_MONOTONIC, which every time in a recording is on.
 int64_t session_now_ns(void);
 
+bool session_uses_perf(const struct session *session);
+
+// It is valid until the next call.
+static inline struct thread_activity *session_activity(struct session *session, thread_id thread)
+{
+    vec_extend_to(&session->activities, (size_t)thread + 1);
+    return &session->activities.items[thread];
+}
+
+// The id in the capture of the stack in `session->locations`.
+stack_id session_write_stack(struct session *session);
+// Writes time that is not a sample of CPU time. The sample's stack is set, and its time the
+// clock's.
+void session_add_wall_time(struct session *session, struct sample sample, int64_t ns);
 // Writes a sample of the stack in `session->locations`. Its time is the clock's.
 void session_add_sample(struct session *session, struct sample sample,
                         const struct metric_value *values, size_t value_count);

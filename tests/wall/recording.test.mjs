@@ -1,0 +1,108 @@
+// Wall time adds up to each thread's life, and goes to the stacks and states that it was spent in.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+
+import { Workspace, assertNear, assertNote, edge, findRow, row } from '../support/index.mjs';
+
+const milliseconds = (ns) => ns / 1e6;
+const totalOf = (report, name) => milliseconds(row(report, name).total);
+
+function compile(work, name, flags = ['-O2']) {
+    return work.compile(`wall/programs/${name}.c`, { flags: [...flags, '-g', '-pthread'] });
+}
+
+const STATE_OF_WAITER = {
+    in_mutex: 'lock',
+    in_rwlock: 'lock',
+    in_condition: 'condition',
+    in_semaphore: 'condition',
+    in_join: 'join',
+    in_sleep: 'sleep',
+    in_empty_poll: 'sleep',
+    in_read: 'read',
+    in_write: 'write',
+    in_poll: 'poll',
+    in_epoll: 'poll',
+    in_accept: 'connect',
+    in_waitpid: 'child',
+    in_pause: 'signal',
+};
+
+for (const sampler of ['perf', 'signal']) {
+    const wall = { flags: ['--wall', '--sampler', sampler] };
+
+    for (const turns of [1, 10]) {
+        test(`${sampler}: 900 ms asleep and 100 ms computing, in ${turns} turns, is 90 to 10`, () => {
+            const work = new Workspace();
+            const truth = JSON.parse(work.record([compile(work, 'phases'), `${turns}`], wall).stdout);
+            const report = work.report();
+            const within = 0.05 * (truth.rest + truth.compute);
+            assert.equal(report.metric, 'wall');
+            assertNear(totalOf(report, 'rest'), truth.rest, within, 'rest');
+            assertNear(totalOf(report, 'compute'), truth.compute, within, 'compute');
+            assertNear(totalOf(work.report('--by', 'state'), 'sleep'), 900, within, 'sleep');
+
+            const cpu = work.report('--metric', 'cpu');
+            assertNear(totalOf(cpu, 'compute'), 100, 30, 'CPU time');
+        });
+    }
+
+    for (const flags of [['-O2'], ['-O0'], ['-O2', '-pg']]) {
+        test(`${sampler}: a wait for a mutex has its whole stack at ${flags.join(' ')}`, () => {
+            const work = new Workspace();
+            work.record([compile(work, 'mutex', flags)], wall);
+            const graph = work.graph('--state', 'lock', '--focus', 'inner');
+            assert.ok(milliseconds(graph.total) > 300, `only ${graph.total} ns`);
+            assert.equal(graph.total, work.report('--state', 'lock').total);
+            assert.equal(edge(graph, 'outer', 'middle').total, graph.total);
+            assert.equal(edge(graph, 'middle', 'inner').total, graph.total);
+            assert.equal(findRow(work.report('--state', 'lock'), /^\[/), undefined);
+        });
+    }
+
+    for (const flags of [['-O2'], ['-O2', '-static']]) {
+        if (sampler === 'signal' && flags.includes('-static')) continue;
+        test(`${sampler}: each kind of wait is told apart, undisturbed, at ${flags.join(' ')}`, () => {
+            const work = new Workspace();
+            work.record([compile(work, 'kinds', flags)], wall);
+            const { rows } = work.report('--by', 'state,function', '--state', 'blocked');
+            for (const [name, state] of Object.entries(STATE_OF_WAITER)) {
+                const long = rows.filter((each) => each.name === name && each.total > 300e6);
+                assert.deepEqual(long.map((each) => each.state), [state], name);
+            }
+        });
+    }
+
+    test(`${sampler}: waiting for a CPU is runnable, and goes to the code that waited`, () => {
+        const work = new Workspace();
+        const lives = Number(work.record([compile(work, 'crowded')], wall).stdout);
+        const states = work.report('--by', 'state', '--focus', 'compete');
+        assertNear(milliseconds(states.total), lives, 0.15 * lives, 'the lives');
+        assertNear(totalOf(states, 'runnable'), lives - 450, 0.15 * lives, 'runnable');
+    });
+
+    test(`${sampler}: idle threads keep their lifetimes, and a note names the busy one`, () => {
+        const work = new Workspace();
+        const lives = Number(work.record([compile(work, 'pool')], wall).stdout);
+        const report = work.report();
+        assertNear(totalOf(report, 'idle'), lives, 0.1 * lives, 'the lives');
+        assertNote(report, /threads that did little but wait.*--thread 'the worker'/);
+        assert.doesNotMatch(JSON.stringify(work.report('--thread', 'the worker').notes), /--thread/);
+    });
+
+    test(`${sampler}: a shell waits for its child, whose wait is seen too`, () => {
+        const work = new Workspace();
+        work.record(['sh', '-c', 'sleep 0.5; true'], wall);
+        const { rows } = work.report('--by', 'process,state');
+        const long = rows.filter((each) => each.self > 400e6);
+        assert.deepEqual(long.map((each) => `${each.process} ${each.state}`).sort(), ['sh child', 'sleep sleep']);
+    });
+
+    test(`${sampler}: a program that may not be read keeps its time, with a note`, () => {
+        const work = new Workspace();
+        work.record([compile(work, 'private')], wall);
+        const report = work.report('--by', 'state');
+        assert.ok(totalOf(report, 'unknown') > 350);
+        assertNote(report, /does not let dwell read.*CAP_SYS_PTRACE/);
+    });
+}

@@ -154,7 +154,7 @@ static void tally_threads(const struct selection *selection, struct thread_tally
         double cost = (double)selection_cost(selection, id);
         bool is_blocked = state_is_blocked(sample->state);
         thread->all += cost;
-        thread->idle += is_blocked ? cost : 0;
+        thread->idle += is_blocked && sample->state != DWELL_STATE_LOCK ? cost : 0;
         thread->interest += !is_blocked ? cost : is_idle(sample->state) ? 0 : cost / 4;
     }
 }

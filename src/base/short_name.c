@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 
-enum kept { KEEP_NAME_ONLY, KEEP_TEMPLATES, KEEP_PARAMETERS };
+enum kept { KEEP_NAME_ONLY, KEEP_BRIEF_TEMPLATES, KEEP_TEMPLATES, KEEP_PARAMETERS };
+enum { LONGEST_BRIEF_TEMPLATE = 24 };
 
 // One pass over a name. Only what lies outside all brackets can end a return type or a scope.
 struct shortener {
@@ -115,12 +116,31 @@ static bool is_declarator(const struct shortener *s, size_t close)
            (*after == '(' || string_starts_with(after, " [")) && s->name[close - 1] != '*';
 }
 
+// Instances mostly differ in the type at their heart: the "int*" of "<Iterator<int*, List>, Less>".
+static void take_brief_template(struct shortener *s, size_t close)
+{
+    size_t start = s->at + 1, end = start;
+    while (end < close && s->name[end] != ',' && s->name[end] != '>') {
+        if (s->name[end] == '<')
+            start = ++end;
+        else
+            end = s->partner[end] ? s->partner[end] + 1 : end + token_length(s->name + end);
+    }
+    if (close - s->at <= LONGEST_BRIEF_TEMPLATE)
+        start = s->at + 1, end = close;
+    text_append_format(&s->out, "<%s%.*s%s>", start > s->at + 1 ? "..." : "", (int)(end - start),
+                       s->name + start, end < close ? "..." : "");
+    s->at = close + 1;
+}
+
 static void take_bracket(struct shortener *s, size_t close)
 {
     const char *at = s->name + s->at;
     size_t length = close + 1 - s->at;
     if (string_starts_with(at, "[abi:")) {
         advance(s, length, false);
+    } else if (*at == '<' && s->follows_name && s->kept == KEEP_BRIEF_TEMPLATES) {
+        take_brief_template(s, close);
     } else if (*at == '<' && s->follows_name) {
         advance(s, length, s->kept == KEEP_TEMPLATES);
     } else if (*at == '(' && (s->follows_name || (s->in_conversion && at[-1] != ' '))) {
@@ -183,7 +203,7 @@ static struct shortener shorten(const char *name, enum kept kept)
     while (s.at < s.end) {
         size_t lead = template_lead_length(&s);
         if (lead)
-            advance(&s, lead, kept == KEEP_TEMPLATES);
+            advance(&s, lead, kept == KEEP_TEMPLATES || kept == KEEP_BRIEF_TEMPLATES);
         else if (partner[s.at])
             take_bracket(&s, partner[s.at]);
         else
@@ -210,6 +230,11 @@ char *short_name(const char *demangled)
 char *name_without_parameters(const char *demangled)
 {
     return shortened(demangled, KEEP_TEMPLATES);
+}
+
+char *name_with_brief_templates(const char *demangled)
+{
+    return shortened(demangled, KEEP_BRIEF_TEMPLATES);
 }
 
 char *name_without_templates(const char *demangled)

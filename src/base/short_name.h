@@ -8,6 +8,8 @@
 char *short_name(const char *demangled);
 // "ns::Box<int>::put<char>"
 char *name_without_parameters(const char *demangled);
+// The same, but a long list of arguments is cut to its first innermost one: "sort<...int*...>".
+char *name_with_brief_templates(const char *demangled);
 // "ns::Box::put(List&) const"
 char *name_without_templates(const char *demangled);
 // "ns::Box"; "" for a name that is in no class or namespace.

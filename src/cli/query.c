@@ -6,6 +6,9 @@
 #include "cli/terminal.h"
 #include "read/read.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 static struct {
     struct read_options reading;
     const char *metric;
@@ -100,6 +103,12 @@ static struct error *parse_time_range(const char *range, struct detail *detail)
 static struct error *read_files(const string_vec *files, struct profile **profile)
 {
     static const char *const defaults[] = {"dwell.out", "gmon.out"};
+    // A function's name, most likely, as in `dwell graph parse`.
+    vec_each (file, files)
+        if (!strpbrk(*file, "./-") && access(*file, F_OK) != 0)
+            return error_failure("%s: cannot open it: %s; if it is a function, give it with "
+                                 "--focus, or to `dwell graph --function`",
+                                 *file, strerror(errno));
     if (files->count)
         return read_profile(files, &settings.reading, profile);
     for (size_t i = 0; i < COUNT_OF(defaults); i++) {

@@ -104,7 +104,8 @@ static void add_figures(struct table *table, const struct call_graph *graph,
         table_empty_cells(table, 2);
     page_calls_cell(table, row->calls);
     table_cell(table, INK_PLAIN,
-               call_graph_per_call(graph, row, &per_call)
+               !graph->grouping->selection->counts_samples &&
+                       call_graph_per_call(graph, row, &per_call)
                    ? format_cost(graph->grouping->selection, per_call).text
                    : "");
 }

@@ -10,7 +10,8 @@ enum { NARROWEST_NAME = 48, ROOM_FOR_FIGURES = 60 };
 
 // From the briefest to the whole name.
 static char *(*const forms[])(const char *) = {short_name, name_without_templates,
-                                               name_without_parameters, string_copy};
+                                               name_with_brief_templates, name_without_parameters,
+                                               string_copy};
 enum { FORMS = COUNT_OF(forms), WHOLE = FORMS - 1 };
 
 struct spelling {

@@ -111,8 +111,16 @@ void page_print_foot(const struct report *report, bool has_estimates)
 
 void page_print_call_hint(const struct report *report)
 {
-    if (!report->selection->profile->arcs.count && !report->selection->is_filtered)
-        print_line(report, INK_FAINT, "For exact call counts, build the program with -pg.");
+    const struct profile *profile = report->selection->profile;
+    if (profile->arcs.count || report->selection->is_filtered)
+        return;
+    bool is_gmon = false;
+    vec_each (run, &profile->runs)
+        is_gmon |= string_equals(profile_text(profile, run->format), "gmon");
+    print_line(report, INK_FAINT, "%s",
+               is_gmon ? "This gmon.out holds no calls. They are counted only in code that was "
+                         "compiled, and not just linked, with -pg."
+                       : "For exact call counts, build the program with -pg.");
 }
 
 void page_cost_columns(struct table *table, const char *title, bool has_bar)

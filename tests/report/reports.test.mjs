@@ -133,3 +133,39 @@ test('a short run without -pg says what would improve it', () => {
     assert.match(stdout, /build the program with -pg/);
     assert.match(stderr, /^note: The run is too short to judge.*-F/m);
 });
+
+test('long template arguments are cut to the type that tells two instances apart', () => {
+    const source = work.write(
+        'sorts.cpp',
+        `#include <algorithm>
+        #include <vector>
+        int main() {
+            std::vector<int> a(99);
+            std::vector<char> b(99);
+            std::sort(a.begin(), a.end());
+            std::sort(b.begin(), b.end());
+        }`,
+    );
+    work.record([work.compile(source, { flags: ['-pg'] })], { flags: ['-o', 'sorts.dwell'] });
+    const page = text(['report', 'sorts.dwell', '--limit', '0']);
+    assert.ok(page.includes(' std::sort<...int*...> '), page);
+    assert.ok(page.includes(' std::sort<...char*...> '), page);
+});
+
+test('samples are not divided by calls', () => {
+    assert.match(text(['report']), /Per call/);
+    assert.doesNotMatch(text(['report', '--samples']), /Per call/);
+});
+
+test("a function in a file's place is pointed to its option", () => {
+    assert.match(work.dwell(['graph', 'draw'], { status: 1 }).stderr, /graph --function/);
+});
+
+test('a gmon.out with no calls is not told to do what it did', () => {
+    const source = work.write('linked.c', 'int main() { for (volatile int i = 0; i < 1e8; i++); }');
+    const object = work.compile(source, { flags: ['-c'], output: 'linked.o' });
+    work.run([work.compile(object, { flags: ['-pg'] })]);
+    const page = text(['report', 'gmon.out', '--exe', 'linked']);
+    assert.match(page, /compiled, and not just linked, with -pg/);
+    assert.doesNotMatch(page, /build the program/);
+});

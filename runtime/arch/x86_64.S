@@ -5,8 +5,7 @@
 //
 // The function's arguments are still live, and the compiler does not treat this as a call, so
 // every register is kept. The C code behind the hook is built to leave vector registers alone.
-#include "runtime/core/arc_index.h"
-#include "runtime/port/linux/calls.h"
+#include "runtime/arch/hook.h"
 
 // Scratch registers wait in the red zone, which signal handlers respect.
 #define SAVED_RAX -8(%rsp)
@@ -15,11 +14,6 @@
 #define SAVED_RSI -32(%rsp)
 #define SAVED_RDI -40(%rsp)
 #define CALLEE (%rsp)
-
-.macro load_index index
-    mov     dwell_thread_arcs@gottpoff(%rip), \index
-    mov     %fs:(\index), \index
-.endm
 
 .macro first_slot site
     imul    $DWELL_ARC_HASH, CALLEE, %eax
@@ -142,28 +136,30 @@ count_in_c:
     .cfi_endproc
     .size   count_in_c, . - count_in_c
 
-// See runtime/port/linux/system.h.
-    .globl  dwell_syscall
-    .hidden dwell_syscall
-    .type   dwell_syscall, @function
-dwell_syscall:
-    .cfi_startproc
-    mov     %rdi, %rax
-    mov     %rsi, %rdi
-    mov     %rdx, %rsi
-    mov     %rcx, %rdx
-    mov     %r8, %r10
-    mov     %r9, %r8
-    mov     8(%rsp), %r9
-    syscall
-    mov     $-1, %rcx
-    cmp     $-4095, %rax
-    cmovae  %rcx, %rax
+    .hidden dwell_count_call
+begin_function dwell_count_call
+    cmpb    $DWELL_HOOK_COUNTING, dwell_hook_state(%rip)
+    ja      .Lreturn
+    jb      .Lnew
+    load_index %rdx
+    imul    $DWELL_ARC_HASH, %esi, %eax
+    add     %edi, %eax
+    imul    $DWELL_ARC_HASH, %eax, %r8d
+    bswap   %r8d
+    or      $1, %r8d
+.Lnext_slot:
+    mov     %rdx, %rcx
+    follow_slot
+    cmp     %rdx, %rcx
+    je      .Lnew
+    add     %r8d, %eax
+    cmp     %rdi, DWELL_ARC_SITE_AT(%rcx)
+    jne     .Lnext_slot
+    cmp     %rsi, DWELL_ARC_CALLEE_AT(%rcx)
+    jne     .Lnext_slot
+    incq    DWELL_ARC_CALLS_AT(%rcx)
+.Lreturn:
     ret
-    .cfi_endproc
-    .size   dwell_syscall, . - dwell_syscall
-
-    .section .note.GNU-stack, "", @progbits
-#ifdef __CET__
-#include <cet.h>
-#endif
+.Lnew:
+    jmp     dwell_count_new_call
+end_function dwell_count_call

@@ -42,13 +42,18 @@ static void leave_out_accounts(struct builder *builder)
     }
 }
 
-struct error *builder_finish(struct builder *builder, struct profile **profile)
+void builder_name_the_rest(struct builder *builder)
 {
     for (location_id id = 1; id < builder->profile->locations.count; id++) {
         struct location *location = &builder->profile->locations.items[id];
         if (!location->frame)
             location->frame = builder_unnamed_frame(builder, location->module, location->address);
     }
+}
+
+struct error *builder_finish(struct builder *builder, struct profile **profile)
+{
+    builder_name_the_rest(builder);
     if (builder->detail.has_range)
         leave_out_accounts(builder);
     if (builder->left_out_untimed)

@@ -52,6 +52,8 @@ frame_id builder_frame(struct builder *builder, struct frame frame);
 // `frame` is 0 for an address that will be named later.
 location_id builder_location(struct builder *builder, module_id module, uint64_t address,
                              frame_id frame);
+// Names each location that has no frame after its address, as builder_finish would.
+void builder_name_the_rest(struct builder *builder);
 stack_id builder_stack(struct builder *builder, stack_id parent, location_id location);
 // Unlike units never add up: a name that is taken becomes "name (unit)". Of several periods the
 // longest is kept, so that the sampling error is not understated.

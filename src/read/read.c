@@ -1,3 +1,4 @@
+#include "read/entries.h"
 #include "read/reader.h"
 
 // Enough to find the first whole block of a capture whose start is damaged.
@@ -64,5 +65,7 @@ struct error *read_profile(const string_vec *paths, const struct read_options *o
     vec_each (path, paths)
         TRY(read_file(*path, reading));
     catalog_name_locations(&catalog, &builder);
+    builder_name_the_rest(&builder);
+    entries_resolve(&builder);
     return builder_finish(&builder, profile);
 }

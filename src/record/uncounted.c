@@ -19,7 +19,7 @@ static bool imports_hook(const struct binary *binary)
         const char *name = elf_strptr(binary->elf, header.sh_link, symbol.st_name);
         if (name && symbol.st_shndx == SHN_UNDEF &&
             (string_equals(name, "mcount") || string_equals(name, "_mcount") ||
-             string_equals(name, "__fentry__")))
+             string_equals(name, "__fentry__") || string_equals(name, "__gnu_mcount_nc")))
             return true;
     }
     return false;

@@ -10,7 +10,7 @@ static union {
     char with_one_slot[sizeof(struct dwell_arc_index) + sizeof(uintptr_t)];
 } empty;
 
-_Atomic uint8_t dwell_hook_state;
+_Atomic uint32_t dwell_hook_state;
 DWELL_THREAD_LOCAL struct dwell_arc_index *dwell_thread_arcs = &empty.index;
 
 // The child of vfork borrows its parent's thread, which must not be taken for dead when it exits.
@@ -88,13 +88,13 @@ static bool count(uintptr_t site, uintptr_t callee)
     struct dwell_arc *arc = dwell_arc_index_find(dwell_thread_arcs, site, callee);
     if (!arc && !(arc = append_arc(dwell_thread_arcs, site, callee)))
         return false;
-    arc->calls++;
+    __atomic_store_n(&arc->calls, arc->calls + 1, __ATOMIC_RELAXED); // never seen half written
     return true;
 }
 
-static void decide(uint8_t state)
+static void decide(uint32_t state)
 {
-    uint8_t undecided = DWELL_HOOK_UNDECIDED;
+    uint32_t undecided = DWELL_HOOK_UNDECIDED;
     atomic_compare_exchange_strong(&dwell_hook_state, &undecided, state);
 }
 

@@ -12,7 +12,7 @@
 #include "runtime/core/arc_index.h"
 #include "runtime/port/linux/system.h"
 
-extern _Atomic uint8_t dwell_hook_state;
+extern _Atomic uint32_t dwell_hook_state;
 extern DWELL_THREAD_LOCAL struct dwell_arc_index *dwell_thread_arcs; // never NULL
 
 // Ends UNDECIDED, once libc is ready.

@@ -51,7 +51,7 @@ static bool is_shadowed(void)
 
 __attribute__((constructor(101))) void dwell_runtime_start(void)
 {
-    static _Atomic bool has_started;
+    static _Atomic int has_started;
     if (atomic_exchange(&has_started, true))
         return;
     dwell_exits_prepare();
@@ -85,6 +85,9 @@ void moncontrol(int is_on)
     (void)is_on;
 }
 
+// Spans the libraries that this thread has finalised since its last dlclose ended.
+static DWELL_THREAD_LOCAL uintptr_t finalised_start = UINTPTR_MAX, finalised_end;
+
 static int retire_if_holding(struct dl_phdr_info *library, size_t size, void *address)
 {
     (void)size;
@@ -101,12 +104,14 @@ static int retire_if_holding(struct dl_phdr_info *library, size_t size, void *ad
     if (is_holding) {
         dwell_alone_retire(start, end - start);
         dwell_calls_retire(start, end - start);
+        finalised_start = start < finalised_start ? start : finalised_start;
+        finalised_end = end > finalised_end ? end : finalised_end;
     }
     return is_holding;
 }
 
-// Each library calls this as the last thing before it is unmapped, with the loader's lock held.
-// Wrapping dlclose would leave a moment in which another library could take its addresses.
+// Each library calls this shortly before it is unmapped, with the loader's lock held. Waiting for
+// the end of dlclose would leave a moment in which another library could take its addresses.
 __attribute__((weak)) void __cxa_finalize(void *library)
 {
     static void *_Atomic cache;
@@ -118,3 +123,19 @@ __attribute__((weak)) void __cxa_finalize(void *library)
         dl_iterate_phdr(retire_if_holding, library);
 }
 // NOLINTEND(bugprone-reserved-identifier)
+
+// Destructors that have a priority run later still. The arcs that they make are this thread's, so
+// it is enough to retire them before it goes on. In a static program, this would replace libc's.
+#ifdef DWELL_SHARED_LIBRARY
+DWELL_EXPORT int dlclose(void *library)
+{
+    static void *_Atomic cache;
+    int (*in_libc)(void *) = dwell_next_function(&cache, "dlclose");
+    int result = in_libc(library);
+    if (finalised_end)
+        dwell_calls_retire(finalised_start, finalised_end - finalised_start);
+    finalised_start = UINTPTR_MAX;
+    finalised_end = 0;
+    return result;
+}
+#endif

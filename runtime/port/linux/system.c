@@ -49,8 +49,12 @@ static bool has_thread_pointer(void)
     unsigned long pointer = 0;
     dwell_syscall(SYS_arch_prctl, ARCH_GET_FS, &pointer);
     return pointer != 0;
+#elif defined __i386__
+    uint16_t selector;
+    __asm__("mov %%gs, %0" : "=r"(selector));
+    return selector != 0;
 #else
-    return true;
+    return __builtin_thread_pointer() != NULL;
 #endif
 }
 

@@ -15,7 +15,7 @@
 #define DWELL_EXPORT __attribute__((visibility("default")))
 #define DWELL_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
-// Like syscall(2), with -1 for any failure. Each file in runtime/arch/ defines it.
+// Like syscall(2), with -1 for any failure. It is in syscall.S.
 long dwell_syscall(long number, ...);
 
 int64_t dwell_clock_ns(int clock);

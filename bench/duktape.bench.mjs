@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 
 import { row } from '../tests/support/index.mjs';
-import { dwell, inProject } from './support/bench.mjs';
+import { dwell, floorEnvironment, inProject } from './support/bench.mjs';
 
 export default function* (bench) {
     const sources = [inProject('examples/duktape/main.c'), '/usr/share/duktape/duktape.c'];
@@ -11,9 +11,11 @@ export default function* (bench) {
     const plain = bench.compile(sources, { flags, output: 'plain' });
     const counted = bench.compile(sources, { flags: [...flags, '-pg'], output: 'counted' });
     const script = bench.copy(inProject('examples/duktape/workload.js'));
+    const env = floorEnvironment(bench);
 
-    const { bare, glibc, ours } = bench.compare(7, {
+    const { bare, floor, glibc, ours } = bench.compare(7, {
         bare: () => bench.measure([plain, script]),
+        floor: () => bench.measure([counted, script], { env }),
         glibc: () => bench.measure([counted, script]),
         ours: () => {
             const { whole, program } = bench.measureUnder(dwell('record', '--'), [counted, script]);
@@ -40,4 +42,5 @@ export default function* (bench) {
         dwell: ours.withRecorderNs,
         peer: { name: 'glibc', value: glibc.cpuNs },
     };
+    yield { work: 'the floor, an empty mcount', dwell: floor.cpuNs, ...againstPlain };
 }

@@ -12,6 +12,12 @@ export const dwell = (...args) => [built('bin/dwell'), ...args];
 const USER_SPACE_ONLY = ['-e', 'task-clock:u', '--user-callchains'];
 export const perfRecord = (...args) => ['perf', 'record', ...USER_SPACE_ONLY, ...args];
 
+/** Under these variables, a -pg program pays for its calls to `mcount` and for nothing else. */
+export function floorEnvironment(bench) {
+    const flags = ['-O2', '-shared', '-fPIC'];
+    return { LD_PRELOAD: bench.compile(inProject('bench/programs/empty_mcount.c'), { flags }) };
+}
+
 function median(values) {
     const sorted = [...values].sort((a, b) => a - b);
     return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;

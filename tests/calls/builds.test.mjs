@@ -45,6 +45,16 @@ test('plugins that take turns at one address keep their own counts', () => {
     assert.equal(row(report, 'plugin_b').module, 'plugin_b.so');
 });
 
+test("a plugin's last destructor leaves no arc for the next plugin at its address", () => {
+    const work = new Workspace();
+    const flags = ['-DLATE_CALLS=5'];
+    const [a, b] = ['plugin_a', 'plugin_b'].map((leaf) => compileLibrary(work, leaf, { flags }));
+    const turns = [a, '0', b, '0', b, '0', b, '0'];
+    const { stdout } = work.record([compileCounted(work, 'plugins.c'), ...turns]);
+    assert.ok(new Set(stdout.trim().split('\n')).size < 4, 'no address was used twice');
+    assertCalls(work.report(), { plugin_a: 5, plugin_b: 15 });
+});
+
 test('a plugin is counted in a program that has cleared its environment and descriptors', () => {
     const work = new Workspace();
     work.record([work.compile('calls/programs/cleared.c'), compileLibrary(work, 'in_plugin')]);

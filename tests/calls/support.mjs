@@ -31,3 +31,20 @@ export function assertEdges(graph, expected) {
     const actual = expected.map(([from, to]) => [from, to, edge(graph, from, to).calls]);
     assert.deepEqual(actual, expected);
 }
+
+/** What inlined.c does in its source, and so what -finstrument-functions must report. */
+export const inlinedTruth = {
+    calls: { main: 1, holder: 11, outer: 12, inner: 35, sometimes: 22, leaf: 57, fibonacci: 177 },
+    edges: [
+        ['main', 'holder', 11],
+        ['main', 'outer', 1],
+        ['holder', 'outer', 11],
+        ['outer', 'inner', 24],
+        ['holder', 'inner', 11],
+        ['holder', 'sometimes', 22],
+        ['inner', 'leaf', 35],
+        ['sometimes', 'leaf', 22],
+        ['main', 'fibonacci', 1],
+        ['fibonacci', 'fibonacci', 176],
+    ],
+};

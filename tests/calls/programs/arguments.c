@@ -4,16 +4,22 @@
 #include "hooks.h"
 
 #include <errno.h>
-#include <immintrin.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 #ifdef __AVX__
-typedef __m256 vector;
+typedef float vector __attribute__((vector_size(32)));
 #else
-typedef __m128 vector;
+typedef float vector __attribute__((vector_size(16)));
+#endif
+
+// Without it, i386 passes no argument in a register.
+#ifdef __i386__
+#define IN_REGISTERS __attribute__((regparm(3)))
+#else
+#define IN_REGISTERS
 #endif
 
 // More of each than there are registers for.
@@ -41,7 +47,7 @@ NOINLINE void take_vectors(NINE(NAME, vector v))
     check((vector[]){NINE(NAME, v)}, sent.vectors, sizeof sent.vectors);
 }
 
-NOINLINE void take_scalars(NINE(NAME, double d), NINE(NAME, long l))
+NOINLINE IN_REGISTERS void take_scalars(NINE(NAME, long l), NINE(NAME, double d))
 {
     check((double[]){NINE(NAME, d)}, sent.doubles, sizeof sent.doubles);
     check((long[]){NINE(NAME, l)}, sent.longs, sizeof sent.longs);
@@ -63,7 +69,7 @@ NOT_COUNTED static void *call_from_many_sites(void *unused)
     errno = EDOM;
     for (int pass = 0; pass < 2; pass++) {
         TIMES_256(take_vectors(NINE(ELEMENT, sent.vectors));)
-        TIMES_256(take_scalars(NINE(ELEMENT, sent.doubles), NINE(ELEMENT, sent.longs));)
+        TIMES_256(take_scalars(NINE(ELEMENT, sent.longs), NINE(ELEMENT, sent.doubles));)
         TIMES_256(take_variadic(9, NINE(ELEMENT, sent.doubles));)
     }
     return unused;

@@ -9,3 +9,12 @@ static DEFINE_LEAF(LEAF)
         LEAF();
     callback();
 }
+
+#ifdef LATE_CALLS
+// Its priority makes it run after the library has called __cxa_finalize.
+NOINLINE __attribute__((destructor(200))) static void unload_late(void)
+{
+    for (int i = 0; i < LATE_CALLS; i++)
+        LEAF();
+}
+#endif

@@ -28,12 +28,19 @@ static int64_t estimate_kernel_ns(int64_t unseen_ns, int64_t system_ns)
 static void note_missed_time(struct session *session, int64_t missed_ns, int64_t cpu_ns)
 {
     int64_t period_ns = NS_PER_SECOND / session->options->rate_hz;
+    bool uses_perf = session_uses_perf(session);
     if (missed_ns > MAX(100 * NS_PER_MS, 10 * period_ns) && missed_ns > cpu_ns / 5)
-        builder_note(&session->builder, "For short lives, record at a higher rate with -F.",
-                     "%s of the CPU time (%s) was not sampled, as happens to threads and "
-                     "processes that live for only a few samples, and to set-user-ID programs.",
-                     format_share((double)missed_ns, (double)cpu_ns).text,
-                     format_duration((double)missed_ns).text);
+        builder_note(
+            &session->builder,
+            uses_perf ? "For short lives, record at a higher rate with -F."
+                      : "Record with --sampler perf, and for short lives a high -F.",
+            "%s of the CPU time (%s) was not sampled, as happens to threads and "
+            "processes that live for only a few samples, and to %s.",
+            format_share((double)missed_ns, (double)cpu_ns).text,
+            format_duration((double)missed_ns).text,
+            uses_perf
+                ? "set-user-ID programs"
+                : "programs that are static, set-user-ID or started without dwell's LD_PRELOAD");
 }
 
 static void settle_time(struct session *session, const struct rusage *usage)

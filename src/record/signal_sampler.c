@@ -18,6 +18,7 @@ enum {
     SMALLEST_RING = 16 << 20,
     LARGEST_RING = 256 << 20,
     MAPS_BYTES_A_ROUND = 64 << 10, // a longer list of mappings is read less often
+    DEATH_CHECKS_A_ROUND = 128,    // a larger crowd of processes takes turns
     LONGEST_TICK_S = 3600,
 };
 
@@ -38,6 +39,7 @@ struct signal_sampler {
     struct processes *processes;
     VEC(struct source) sources; // oldest first
     int64_t period_ns;
+    size_t rounds;
     bool has_heard; // from any process
     text_buffer maps, published_maps;
 };
@@ -219,9 +221,11 @@ static void drain(struct sampler *base, int64_t horizon_ns)
 {
     (void)horizon_ns; // each ring stands alone, so there is no order to keep
     struct signal_sampler *sampler = from_base(base);
-    size_t kept = 0;
+    size_t kept = 0, turns = sampler->sources.count / DEATH_CHECKS_A_ROUND + 1;
+    sampler->rounds++;
     vec_each (source, &sampler->sources) {
-        source->has_ended |= kill((pid_t)source->pid, 0) != 0 && errno == ESRCH;
+        if ((source->pid + sampler->rounds) % turns == 0)
+            source->has_ended |= kill((pid_t)source->pid, 0) != 0 && errno == ESRCH;
         struct image *image = image_of(sampler->processes, source);
         if (source->ring.shared->head != source->ring.tail)
             drain_source(sampler, source, image);

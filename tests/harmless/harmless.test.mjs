@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
 
-import { Workspace, assertNear, assertNote, findRow, row } from '../support/index.mjs';
+import { Workspace, assertNear, assertNote, row } from '../support/index.mjs';
 
 function compile(work, file, ...flags) {
     const all = ['-O2', '-g', '-pthread', ...flags];
@@ -65,14 +65,10 @@ for (const sampler of ['perf', 'signal']) {
             ['reset every signal', 'reset', '0 strays\n'],
             ['block every signal and wait for any', 'wait', '0 strays\n'],
         ]) {
-            test(`a program may ${what}, and is sampled or gets a note`, () => {
+            test(`a program may ${what}, and is still sampled`, () => {
                 const work = new Workspace();
                 const report = recordUnharmed(work, [compile(work, 'signals.c'), how], expected);
-                if (sampler === 'perf' || findRow(report, 'work')) {
-                    assertSampled(report, 'work', 300);
-                } else {
-                    assertNote(report, /signal/);
-                }
+                assertSampled(report, 'work', 300);
             });
         }
 
@@ -101,7 +97,7 @@ for (const sampler of ['perf', 'signal']) {
                 flags: ['--sampler', sampler, '-F', '250'],
             });
             assertNote(work.report(), /CPU time \([\d.]+ m?s\) was not sampled/);
-            assertNote(work.report(), sampler === 'perf' ? /higher rate with -F/ : /perf/);
+            assertNote(work.report(), sampler === 'perf' ? /higher rate with -F/ : /--sampler perf/);
         });
 
         test('four recorders run at once under one user', async () => {

@@ -66,7 +66,7 @@ for (const sampler of ['perf', 'signal']) {
 
         test('a fork that calls exec at once is one process', () => {
             const work = new Workspace();
-            work.record(['sh', '-c', 'for i in $(seq 40); do /bin/true; done'], { flags });
+            work.record(['bash', '-c', 'for i in $(seq 40); do /bin/true; done'], { flags });
             // Apart they would be over 80. A busy machine may hold a few back before their exec.
             const count = Number(work.dwell(['info']).stdout.match(/^Processes +(\d+)/m)[1]);
             assert.ok(count >= 42 && count < 70, `${count} processes`);

@@ -28,3 +28,8 @@ target_sources(calls_arc_index_test PRIVATE ../runtime/core/arc_index.c)
 add_executable(name_addresses symbols/name_addresses.c)
 target_link_libraries(name_addresses PRIVATE dwell_tool)
 set_target_properties(name_addresses PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${DWELL_BIN_DIR}")
+
+# Lets the tests of unwinding choose the instant, the registers that are known and the machine.
+add_executable(unwind_saved unwind/unwind_saved.c)
+target_link_libraries(unwind_saved PRIVATE dwell_tool)
+set_target_properties(unwind_saved PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${DWELL_BIN_DIR}")

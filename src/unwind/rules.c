@@ -46,6 +46,11 @@ static bool is_outermost(Dwarf_Frame *frame, const struct machine *machine)
            count == 0 && ops != NULL;
 }
 
+static bool is_frame_address(const Dwarf_Op *ops, size_t count)
+{
+    return count == 2 && ops[0].atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_stack_value;
+}
+
 static struct rule compile(Dwarf_Frame *frame, const struct machine *machine, struct arena *arena)
 {
     bool is_signal;
@@ -68,8 +73,8 @@ static struct rule compile(Dwarf_Frame *frame, const struct machine *machine, st
     // libdw calls some callee-saved registers undefined when no rule mentions them. They are not.
     struct recovery recoveries[MOST_REGISTERS];
     for (unsigned number = 0; number < machine->register_count; number++)
-        if (number != machine->stack_pointer &&
-            dwarf_frame_register(frame, (int)number, storage, &ops, &count) == 0 && count > 0)
+        if (dwarf_frame_register(frame, (int)number, storage, &ops, &count) == 0 && count > 0 &&
+            !(number == machine->stack_pointer && is_frame_address(ops, count)))
             recoveries[rule.recovery_count++] = compile_recovery(number, ops, count, arena);
     rule.recoveries = arena_copy(arena, recoveries, rule.recovery_count * sizeof *recoveries);
     return rule;

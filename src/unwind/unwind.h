@@ -11,12 +11,14 @@ struct unwinder {
     const struct catalog *catalog;
     const struct machine *machine;
     VEC(struct rule_tables) tables; // by module
-    VEC(const struct rule *) rules; // by location
+    VEC(struct site *) sites;       // by location
+    struct id_map links;            // what check_link() said of two locations
     struct arena arena;
 };
 
 void unwinder_deinit(struct unwinder *unwinder);
 
+// The registers must hold the pc and the stack pointer. Those two are enough on x86-64.
 struct snapshot {
     const struct address_space *space;
     int64_t time_ns;

@@ -111,14 +111,14 @@ test('a stack deeper than the copy is cut off, with a note, and never guessed', 
     assertUnder(work.report(), 'main');
 });
 
-test('callers of code with no unwind tables are unknown, with a note', () => {
+test('code with no unwind tables and no frame pointers has its callers', () => {
     const work = new Workspace();
     const flags = ['-O2', '-fno-asynchronous-unwind-tables'];
     work.record([work.compile('support/programs/split.c', { flags })], roomy);
     const report = work.report();
     assertShare(report, 'three_parts', 75);
-    edge(work.graph(), '[caller unknown]', 'three_parts');
-    assertNote(report, /unwind/);
+    assertUnder(report, 'main');
+    edge(work.graph(), 'main', 'three_parts');
 });
 
 test("99% of Python's stacks reach its main function", () => {

@@ -9,12 +9,12 @@
 
 // Each label follows the instruction that it is named after. None of this code runs.
 __asm__(".pushsection .text\n"
-        "    .cfi_startproc; .cfi_undefined rip; nop\n"
+        "    .cfi_startproc; .cfi_undefined rip; call *%rax\n"
         "root_call: nop; .cfi_endproc\n"
 
         "framed_entry: .cfi_startproc\n"
         "    push %rbp; .cfi_def_cfa_offset 16; .cfi_offset rbp, -16\n"
-        "    mov %rsp, %rbp; .cfi_def_cfa_register rbp; nop\n"
+        "    mov %rsp, %rbp; .cfi_def_cfa_register rbp; call *%rax\n"
         "framed_call: pop %rbp; .cfi_def_cfa rsp, 8\n"
         "framed_pop: ret; .cfi_endproc\n"
 
@@ -28,7 +28,7 @@ __asm__(".pushsection .text\n"
         "    .cfi_startproc; .cfi_escape 0x0f, 7, 0x77, 8, 0x80, 0, 0x30, 0x1a, 0x22\n"
         "stub: nop; .cfi_endproc\n"
 
-        "without_tables: nop\n"
+        "without_tables: ud2\n"
         ".popsection");
 
 extern const char root_call[], framed_entry[], framed_call[], framed_pop[], vfork_pop[],
@@ -52,7 +52,7 @@ static int set_up(void **state)
     builder_init(&builder, (struct detail){0});
     struct binary *self;
     assert_ok(binary_open("/proc/self/exe", &self));
-    struct mapping code = {.start = AT(root_call) - 1,
+    struct mapping code = {.start = AT(root_call) - 2,
                            .end = AT(without_tables) + 1,
                            .bias = _r_debug.r_map->l_addr,
                            .module = catalog_adopt(&catalog, &builder, self)};
@@ -146,9 +146,17 @@ TEST(a_stack_that_goes_past_the_copy_is_cut_off)
     assert_found(code(framed_entry), call_before(framed_call), CUT_OFF);
 }
 
+TEST(code_with_no_tables_is_left_by_its_frame_pointer)
+{
+    unwind_from(without_tables, RBP, STACK_AT + 8, WORDS(AT(framed_call), 0, AT(root_call)));
+    assert_found(code(without_tables), call_before(root_call));
+}
+
 TEST(callers_are_not_guessed)
 {
-    unwind_from(without_tables, RBP, STACK_AT, WORDS(AT(root_call), AT(root_call)));
+    unwind_from(without_tables, RBP, 0, WORDS(AT(root_call), AT(root_call)));
+    assert_found(code(without_tables), NO_RULES);
+    unwind_from(without_tables, RBP, STACK_AT, WORDS(0, AT(framed_pop)));
     assert_found(code(without_tables), NO_RULES);
     unwind_from(framed_entry, RBP, 0, WORDS(0xbad));
     assert_found(code(framed_entry), NO_RULES);
@@ -181,6 +189,7 @@ int main(void)
         cmocka_unit_test(an_expression_may_read_the_pc),
         cmocka_unit_test(code_beneath_a_signal_frame_was_interrupted_and_made_no_call),
         cmocka_unit_test(a_stack_that_goes_past_the_copy_is_cut_off),
+        cmocka_unit_test(code_with_no_tables_is_left_by_its_frame_pointer),
         cmocka_unit_test(callers_are_not_guessed),
         cmocka_unit_test(random_stacks_come_to_an_end),
     };

@@ -196,7 +196,9 @@ static void note_idle_threads(const struct selection *selection, note_list *note
     AUTO_VEC text_buffer cure = {0};
     text_append(&cure, "Narrow to the busiest with --thread ");
     append_thread_pattern(profile, best, &cure);
-    text_append(&cure, ", or compare them with --by thread,state.");
+    text_append(
+        &cure,
+        ", compare them with --by thread,state, or keep only the work with --state running.");
     notes_add(notes, text_string(&cure),
               "%s of the wall time is in %s thread%s that did little but wait.",
               format_share(idle, whole).text, format_count(idlers).text, plural(idlers));

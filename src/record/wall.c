@@ -13,6 +13,7 @@ enum { IDLE_LOOKS_PER_ROUND = 16 };
 
 struct watch {
     struct task task;
+    process_id process;
     struct ledger ledger;
     int64_t end_ns; // 0 while it lives
 };
@@ -65,11 +66,22 @@ static void watch_new_threads(struct wall *wall)
         born_ns = MAX(born_ns ? born_ns : wall->round_ended_ns, session->start_ns);
         struct watch watch = {
             .task = {profile->processes.items[thread->process].pid, thread->tid},
+            .process = thread->process,
             .ledger = {session, wall->next_thread, .born_ns = born_ns, .seen_ns = born_ns},
         };
         succeed(wall, &watch);
         vec_push(&wall->watches, watch);
     }
+}
+
+// The signal sampler learns a name only with a sample, which an idle thread never gives.
+static void refresh_name(struct processes *processes, const struct watch *watch, int64_t now_ns)
+{
+    const struct profile *profile = processes->session->builder.profile;
+    const char *known = profile_text(profile, profile->threads.items[watch->ledger.thread].name);
+    struct thread_name name = procfs_thread_name(watch->task.pid, watch->task.tid);
+    if (*name.text && !string_equals(name.text, known))
+        processes_on_rename(processes, watch->task, name.text, now_ns);
 }
 
 // Returns false if the thread has ended.
@@ -89,6 +101,10 @@ static bool look_at(struct wall *wall, struct watch *watch)
         return false;
     struct wait wait;
     enum finding finding = probe_wait(&wall->probe, image, watch->task.tid, clocks, &wait);
+    // A main thread's new name may be that of an exec, which is still to be heard of.
+    if (finding == FOUND_BLOCKED && watch->task.tid != watch->task.pid &&
+        !session_uses_perf(ledger->session))
+        refresh_name(wall->probe.processes, watch, now_ns);
     if (finding != FOUND_DEAD)
         ledger_update(ledger, now_ns, clocks, finding == FOUND_BLOCKED ? &wait : NULL);
     return finding != FOUND_DEAD;
@@ -118,8 +134,12 @@ static void look_at_threads(struct wall *wall)
             watch->end_ns = reported_end_ns(watch);
         if (watch->end_ns || (is_idle(watch) && (wall->rounds + watch->ledger.thread) % stride))
             continue;
-        if (!look_at(wall, watch))
-            watch->end_ns = watch->ledger.seen_ns + (session_now_ns() - watch->ledger.seen_ns) / 2;
+        if (look_at(wall, watch))
+            continue;
+        watch->end_ns = watch->ledger.seen_ns + (session_now_ns() - watch->ledger.seen_ns) / 2;
+        // Another may have started meanwhile, and left the count of threads as it was.
+        if (watch->process < wall->listed_thread_counts.count)
+            wall->listed_thread_counts.items[watch->process] = 0;
     }
 }
 

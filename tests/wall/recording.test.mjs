@@ -86,6 +86,8 @@ for (const sampler of ['perf', 'signal']) {
         const lives = Number(work.record([compile(work, 'pool')], wall).stdout);
         const report = work.report();
         assertNear(totalOf(report, 'idle'), lives, 0.1 * lives, 'the lives');
+        const named = work.report('--by', 'thread', '--thread', 'idler');
+        assert.equal(named.rows.length, 200);
         assertNote(report, /threads that did little but wait.*--thread 'the worker'/);
         assert.doesNotMatch(JSON.stringify(work.report('--thread', 'the worker').notes), /--thread/);
     });

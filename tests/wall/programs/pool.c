@@ -13,6 +13,7 @@ static sem_t done;
 static void *idle(void *lifetime)
 {
     double start = now_ms();
+    pthread_setname_np(pthread_self(), "idler");
     sem_wait(&done);
     *(double *)lifetime = now_ms() - start;
     return NULL;

@@ -1,4 +1,5 @@
 #include "record/record.h"
+#include "record/installation.h"
 
 #include "base/path.h"
 #include "base/text.h"
@@ -39,17 +40,6 @@ static struct error *check_call(const string_vec *operands)
     if (sampler == RECORD_SAMPLER_SIGNAL && record_needs_perf(&options))
         return error_usage("--kernel needs perf events; leave out --sampler signal");
     return NULL;
-}
-
-// Relative to this executable, so that an installation can be moved. NULL if it is not there.
-static char *find_runtime(void)
-{
-    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
-    if (!self)
-        return NULL;
-    AUTO_FREE char *folder = path_directory(self);
-    AUTO_FREE char *runtime = string_format("%s/../lib/libdwell.so", folder);
-    return realpath(runtime, NULL);
 }
 
 // "1,234 samples and 56 calls in 1.23 s"
@@ -119,7 +109,7 @@ static void print_summary(const struct record_result *result)
 static struct error *run_record(const string_vec *operands, int *status)
 {
     TRY(check_call(operands));
-    AUTO_FREE char *runtime = find_runtime();
+    AUTO_FREE char *runtime = installation_runtime();
     bool is_watched = isatty(STDERR_FILENO);
     struct status_line line = {0};
     struct record_options wanted = options;

@@ -126,6 +126,7 @@ void table_print(const struct table *table)
 {
     if (table->cells.count == table->columns.count)
         return;
-    for (size_t first = 0; first < table->cells.count; first += table->columns.count)
+    size_t start = table->has_no_titles ? table->columns.count : 0;
+    for (size_t first = start; first < table->cells.count; first += table->columns.count)
         print_row(table, first);
 }

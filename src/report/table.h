@@ -9,6 +9,7 @@ enum alignment { ALIGN_RIGHT, ALIGN_LEFT };
 
 struct table {
     const struct report *report;
+    bool has_no_titles;
     VEC(struct table_column {
         enum alignment alignment;
         size_t width;

@@ -1,0 +1,5 @@
+// Finds dwell's own files, relative to this executable, so that an installation can be moved.
+#pragma once
+
+// The path of libdwell.so, which belongs to the caller; NULL if it is not there.
+char *installation_runtime(void);

@@ -1,0 +1,36 @@
+// What `dwell doctor` found, and how it is printed. A zeroed checkup is empty.
+#pragma once
+
+#include "report/report.h"
+
+enum verdict {
+    VERDICT_GOOD,
+    VERDICT_NEUTRAL, // a fact, or the lack of something that few need
+    VERDICT_POOR,    // a profile will be the worse for it
+};
+
+// A stable key for scripts, and a title for people.
+struct topic {
+    const char *key, *title;
+};
+
+struct finding {
+    const char *subject, *key;
+    char *title, *text;
+    char *cure; // NULL if there is none
+    enum verdict verdict;
+};
+
+struct checkup {
+    const char *subject; // of the findings added next
+    VEC(struct finding) findings;
+};
+
+void checkup_deinit(struct checkup *checkup);
+void checkup_add(struct checkup *checkup, struct topic topic, enum verdict verdict,
+                 const char *format, ...) PRINTF_LIKE(4, 5);
+// Says what would improve the finding last added.
+void checkup_cure(struct checkup *checkup, const char *format, ...) PRINTF_LIKE(2, 3);
+
+// The report needs no selection.
+void report_checkup(const struct report *report, const struct checkup *checkup);

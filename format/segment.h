@@ -22,12 +22,13 @@ enum { DWELL_SMALLEST_CHUNK = 4096, DWELL_LARGEST_CHUNK = 1 << 20 };
 
 struct dwell_segment {
     uint32_t version;
-    uint32_t pid;              // as the process itself sees it
-    int64_t created_ns;        // every time in a segment is CLOCK_MONOTONIC
-    uint32_t first_chunk;      // its offset
-    _Atomic uint32_t gave_up;  // set if this process, or a child of it, stopped counting
-    _Atomic uint64_t used;     // where the last chunk ends
-    _Atomic uint32_t returned; // goes up whenever the recorder frees a chunk
+    uint32_t pid;                 // as the process itself sees it
+    int64_t created_ns;           // every time in a segment is CLOCK_MONOTONIC
+    uint32_t first_chunk;         // its offset
+    _Atomic uint32_t gave_up;     // set if this process, or a child of it, stopped counting
+    _Atomic uint64_t used;        // where the last chunk ends
+    _Atomic uint32_t returned;    // goes up whenever the recorder frees a chunk
+    _Atomic uint64_t phase_chunk; // the offset of the one with the log of format/phases.h, or 0
 };
 
 // The runtime appends arcs and never moves them, so their counts stay valid whatever becomes of

@@ -19,16 +19,31 @@ enum { QUIET_START_MS = 500, SMALLEST_STACK = 256 };
 
 static struct record_options options = {.output = DEFAULT_OUTPUT, .rate_hz = 1000};
 static int64_t stack_size = -1;
-static int sampler;
+static int64_t pid = -1, duration_ns = -1;
+static int sampler, event;
 static const char *const sampler_names[] = {[RECORD_SAMPLER_AUTO] = "auto",
                                             [RECORD_SAMPLER_PERF] = "perf",
                                             [RECORD_SAMPLER_SIGNAL] = "signal",
                                             NULL};
 
+static struct error *check_target(const string_vec *operands)
+{
+    if (pid < 0 && operands->count == 0)
+        return error_usage("record needs a program to run, as in: dwell record -- ./app");
+    if (pid >= 0 && operands->count)
+        return error_usage("give either -p or a program to run; to limit the time, use --duration");
+    if (pid == 0 || pid > INT32_MAX)
+        return error_usage("-p takes the id of a process; find it with: pgrep -l NAME");
+    if (pid > 0 && options.starts_paused)
+        return error_usage("--paused needs a program that dwell starts; leave out -p");
+    if (duration_ns == 0)
+        return error_usage("--duration takes a time above 0, such as 10 or 500ms");
+    return NULL;
+}
+
 static struct error *check_call(const string_vec *operands)
 {
-    if (operands->count == 0)
-        return error_usage("record needs a program to run, as in: dwell record -- ./app");
+    TRY(check_target(operands));
     if (string_equals(options.output, "-") || !*options.output)
         return error_usage("-o needs the name of a file; standard output is the program's");
     if (options.rate_hz < 1 || options.rate_hz > RECORD_HIGHEST_RATE)
@@ -37,8 +52,14 @@ static struct error *check_call(const string_vec *operands)
     if (stack_size >= 0 && (stack_size < SMALLEST_STACK || stack_size > RECORD_LARGEST_PERF_STACK))
         return error_usage("--stack-size takes from %d bytes to %dK, the most that Linux copies",
                            SMALLEST_STACK, RECORD_LARGEST_PERF_STACK / 1024);
-    if (sampler == RECORD_SAMPLER_SIGNAL && record_needs_perf(&options))
-        return error_usage("--kernel needs perf events; leave out --sampler signal");
+    if (options.sampler == RECORD_SAMPLER_SIGNAL && record_needs_perf(&options))
+        return error_usage("%s needs perf events; leave out --sampler signal",
+                           options.pid              ? "-p"
+                           : options.samples_kernel ? "--kernel"
+                                                    : "-e");
+    if (options.samples_wall && options.event != RECORD_EVENT_CPU)
+        return error_usage("--wall goes with CPU time; record -e %s in another run",
+                           record_event_names[event]);
     return NULL;
 }
 
@@ -60,14 +81,20 @@ static char *describe_progress(const struct record_progress *progress)
 static void show_progress(void *line, enum record_phase phase,
                           const struct record_progress *progress)
 {
+    if (phase == RECORD_WAITING) {
+        status_line_hide(line);
+        message_print("%s is complete; waiting for the program to end", options.output);
+        return;
+    }
     if (phase == RECORD_SUSPENDING || progress->elapsed_ns < QUIET_START_MS * NS_PER_MS) {
         status_line_hide(line);
         return;
     }
     AUTO_FREE char *so_far = describe_progress(progress);
     AUTO_FREE char *text =
-        string_format("dwell: %s %s, %s", phase == RECORD_NAMING ? "naming" : "recording", so_far,
-                      format_size((double)progress->file_size).text);
+        string_format("dwell: %s %s, %s%s", phase == RECORD_NAMING ? "naming" : "recording", so_far,
+                      format_size((double)progress->file_size).text,
+                      options.pid && phase == RECORD_RUNNING ? "; Ctrl-C ends it" : "");
     status_line_show(line, text);
 }
 
@@ -108,6 +135,10 @@ static void print_summary(const struct record_result *result)
 
 static struct error *run_record(const string_vec *operands, int *status)
 {
+    options.pid = MAX(pid, 0);
+    options.duration_ns = MAX(duration_ns, 0);
+    options.sampler = (enum record_sampler)sampler;
+    options.event = (enum record_event)event;
     TRY(check_call(operands));
     AUTO_FREE char *runtime = installation_runtime();
     bool is_watched = isatty(STDERR_FILENO);
@@ -115,7 +146,6 @@ static struct error *run_record(const string_vec *operands, int *status)
     struct record_options wanted = options;
     wanted.command = (char *const *)operands->items;
     wanted.runtime = runtime;
-    wanted.sampler = (enum record_sampler)sampler;
     wanted.stack_size = MAX(stack_size, 0);
     wanted.observe = is_watched ? show_progress : NULL;
     wanted.observer = &line;
@@ -138,6 +168,14 @@ static const struct cli_option recording_options[] = {
      .is_path = true, .text = &options.output},
     {"frequency", 'F', "HZ", "samples for each second of CPU time, up to 20k (1000)",
      .rate_hz = &options.rate_hz},
+    {"pid", 'p', "PID", "attach to a running process until Ctrl-C, and leave it running",
+     .count = &pid},
+    {"duration", 0, "TIME", "stop recording after TIME, such as 10 or 500ms; the program runs on",
+     .duration_ns = &duration_ns},
+    {"paused", .help = "record nothing until the program calls dwell_start()",
+     .flag = &options.starts_paused},
+    {"event", 'e', "EVENT", "what to sample (cpu)", .choices = record_event_names,
+     .choice = &event},
     {"sampler", 0, "KIND", "how to sample; auto takes signal where perf events are refused",
      .choices = sampler_names, .choice = &sampler},
     {"wall", .help = "also record real time, with the stacks of threads that wait",
@@ -160,6 +198,7 @@ const struct command record_command = {
         (const struct example[]){
             {"dwell record -- ./app input.txt", "record into dwell.out"},
             {"dwell record -F 10k -o fast.dwell -- ./app", "sample a short run more often"},
+            {"dwell record -p 1234 --duration 10", "record ten seconds of a running process"},
             {0},
         },
     .groups = (const struct option_group[]){{"Options", recording_options}, {0}},

@@ -7,9 +7,14 @@
 
 enum { LONGEST_KERNEL_TICK_NS = 10000000 };
 
-static int64_t to_ns(struct timeval time)
+// Parents are read first, so that a child that is reaped meanwhile is not counted twice.
+struct usage accounts_read(const struct processes *processes, uint32_t root)
 {
-    return time.tv_sec * NS_PER_SECOND + time.tv_usec * 1000;
+    struct usage total = usage_with_reaped(root);
+    vec_each (image, &processes->images)
+        if ((*image)->end_ns == STILL_RUNNING && (*image)->pid != root)
+            total = usage_plus(total, usage_with_reaped((*image)->pid));
+    return total;
 }
 
 // The kernel knows a process's whole CPU time exactly, but splits it into user and system time
@@ -43,13 +48,15 @@ static void note_missed_time(struct session *session, int64_t missed_ns, int64_t
                 : "programs that are static, set-user-ID or started without dwell's LD_PRELOAD");
 }
 
-static void settle_time(struct session *session, const struct rusage *usage)
+static void settle_time(struct session *session, struct usage usage)
 {
-    int64_t system_ns = to_ns(usage->ru_stime), cpu_ns = to_ns(usage->ru_utime) + system_ns;
+    int64_t system_ns = usage.system_ns, cpu_ns = usage.cpu_ns;
+    capture_write_tally(session->writer, DWELL_TALLY_CPU_NS, cpu_ns);
+    if (!session->cpu_metric)
+        return;
     int64_t unseen_ns = cpu_ns - session->sampled_cpu_ns - session->lost_cpu_ns;
     int64_t kernel_ns =
         session->options->samples_kernel ? 0 : estimate_kernel_ns(unseen_ns, system_ns);
-    capture_write_tally(session->writer, DWELL_TALLY_CPU_NS, cpu_ns);
     capture_write_tally(session->writer, DWELL_TALLY_KERNEL_NS, kernel_ns);
     note_missed_time(session, unseen_ns - kernel_ns, cpu_ns);
 }
@@ -66,10 +73,17 @@ static void note_survivors(const struct processes *processes)
                      format_count(count).text);
 }
 
-void accounts_settle(const struct processes *processes, const struct rusage *usage)
+void accounts_settle(const struct processes *processes, struct usage usage)
 {
     struct session *session = processes->session;
-    settle_time(session, usage);
-    note_survivors(processes);
-    uncounted_note_programs(session);
+    const struct record_options *options = session->options;
+    settle_time(session, phases_recorded_usage(&session->phases, usage));
+    if (options->starts_paused && !session->phases.has_switched)
+        builder_note(&session->builder,
+                     "Call it before the part to profile, or leave out --paused.",
+                     "Nothing was recorded, because the program never called dwell_start().");
+    if (!options->pid && session_run(session)->ending != DWELL_ENDED_RUNNING)
+        note_survivors(processes);
+    if (!options->pid && !phases_have_paused(&session->phases))
+        uncounted_note_programs(session);
 }

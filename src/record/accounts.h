@@ -4,6 +4,7 @@
 
 #include "record/processes.h"
 
-#include <sys/resource.h>
-
-void accounts_settle(const struct processes *processes, const struct rusage *usage);
+// What `root` and the other processes that are running have used, with the children they reaped.
+struct usage accounts_read(const struct processes *processes, uint32_t root);
+// `usage` is that of the whole recording, pauses included.
+void accounts_settle(const struct processes *processes, struct usage usage);

@@ -1,9 +1,11 @@
 #include "record/child.h"
 
 #include "base/path.h"
+#include "base/units.h"
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -44,16 +46,6 @@ static _Noreturn void run_when_released(int gate, char *const *command)
     _exit(127);
 }
 
-// The recorder holds a descriptor for each CPU and each binary.
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
 struct error *child_fork(struct child *child, char *const *command)
 {
     *child = (struct child){.command = command[0], .gate = -1, .signals = -1};
@@ -82,11 +74,6 @@ struct error *child_fork(struct child *child, char *const *command)
     close(gate[1]);
     if (child->pid < 0)
         return error_failure("cannot start %s: %s", command[0], strerror(reason));
-
-    // A capture that cannot be written is an error to report, not a reason to die.
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    raise_descriptor_limit();
     return NULL;
 }
 
@@ -146,16 +133,24 @@ static bool has_reached_child(const struct child *child, const struct signalfd_s
     return (pid_t)signal->ssi_pid == child->pid;
 }
 
+static int64_t to_ns(struct timeval time)
+{
+    return time.tv_sec * NS_PER_SECOND + time.tv_usec * 1000;
+}
+
 // Returns true if the child has been suspended.
 static bool check_on_child(struct child *child)
 {
     int status;
-    if (wait4(child->pid, &status, WNOHANG | WUNTRACED, &child->usage) != child->pid)
+    struct rusage used;
+    if (wait4(child->pid, &status, WNOHANG | WUNTRACED, &used) != child->pid)
         return false;
     if (WIFSTOPPED(status))
         return WSTOPSIG(status) == SIGTSTP;
     child->has_ended = true;
     child->wait_status = status;
+    child->usage =
+        (struct usage){to_ns(used.ru_utime) + to_ns(used.ru_stime), to_ns(used.ru_stime)};
     return false;
 }
 

@@ -4,10 +4,10 @@
 
 #include "base/error.h"
 #include "base/vec.h"
+#include "record/usage.h"
 
 #include <signal.h>
 #include <stdbool.h>
-#include <sys/resource.h>
 
 struct child {
     const char *command;
@@ -16,7 +16,7 @@ struct child {
     int signals; // readable when child_handle_signals() has work
     bool has_ended;
     int wait_status;
-    struct rusage usage; // its own and that of the children it waited for
+    struct usage usage; // its own and that of the children it waited for
 };
 
 // From here on the recorder takes its signals through `signals`.

@@ -8,6 +8,7 @@ struct perf_sampler {
     struct processes *processes;
     struct perf_events events;
     int64_t lost_in_records, lost_reported;
+    int64_t sample_count;
 };
 
 struct event {
@@ -38,12 +39,16 @@ static const char *read_name(struct cursor *in)
     return (const char *)cursor_bytes(in, cursor_left(in)).data; // the kernel ends it with a NUL
 }
 
-static void on_sample(struct processes *processes, struct event *event)
+static void on_sample(struct perf_sampler *sampler, struct event *event)
 {
+    struct processes *processes = sampler->processes;
     struct session *session = processes->session;
     const struct machine *machine = session->unwinder.machine;
     struct cursor *in = &event->body;
     struct task task = read_task(in);
+    if (!phases_is_recording(&session->phases, task.pid, event->time_ns))
+        return;
+    sampler->sample_count++;
     cursor_skip(in, sizeof event->time_ns);
     struct image *image = processes_image(processes, task.pid, event->time_ns);
 
@@ -64,7 +69,7 @@ static void on_sample(struct processes *processes, struct event *event)
                             .thread = processes_thread(processes, image, task.tid),
                             .cpu = event->cpu,
                             .count = 1};
-    struct metric_value value = {session->cpu_metric, NS_PER_SECOND / session->options->rate_hz};
+    struct metric_value value = {session->event_metric, record_period(session->options)};
     session_add_sample(session, sample, &value, 1);
 }
 
@@ -100,10 +105,13 @@ static void on_fork_or_exit(struct processes *processes, struct event *event)
     parent.pid = cursor_u32(&event->body);
     child.tid = cursor_u32(&event->body);
     parent.tid = cursor_u32(&event->body);
-    if (event->header.type == PERF_RECORD_FORK)
+    if (event->header.type == PERF_RECORD_FORK) {
         processes_on_fork(processes, parent, child, event->time_ns);
-    else
+        if (child.pid != parent.pid)
+            phases_on_fork(&processes->session->phases, parent.pid, child.pid, event->time_ns);
+    } else {
         processes_on_exit(processes, child, event->time_ns);
+    }
 }
 
 // Mappings and exits may be among what was lost.
@@ -121,7 +129,7 @@ static void handle(struct perf_sampler *sampler, struct event *event)
     struct processes *processes = sampler->processes;
     switch (event->header.type) {
     case PERF_RECORD_SAMPLE:
-        on_sample(processes, event);
+        on_sample(sampler, event);
         break;
     case PERF_RECORD_MMAP2:
         on_map(processes, event);
@@ -178,10 +186,34 @@ static void count_losses(struct sampler *base)
 {
     struct perf_sampler *sampler = (struct perf_sampler *)base;
     struct session *session = sampler->processes->session;
-    int64_t lost = sampler->events.counts_lost ? perf_events_lost(&sampler->events) : 0;
+    int64_t lost = perf_events_read(&sampler->events).lost_records;
     int64_t more = MAX(lost, sampler->lost_in_records) - sampler->lost_reported;
     sampler->lost_reported += more;
     session_add_lost_samples(session, more, more * (NS_PER_SECOND / session->options->rate_hz));
+}
+
+static void enable(struct sampler *base, bool is_enabled)
+{
+    perf_events_enable(&((struct perf_sampler *)base)->events, is_enabled);
+}
+
+// The kernel counts every event, so the total is exact even where samples were lost or a thread
+// ended between two. It also counts during a pause, and then only the samples can be trusted.
+static void add_unsampled_events(struct sampler *base)
+{
+    struct perf_sampler *sampler = (struct perf_sampler *)base;
+    struct session *session = sampler->processes->session;
+    if (session->options->event == RECORD_EVENT_CPU || phases_have_paused(&session->phases))
+        return;
+    int64_t sampled = sampler->sample_count * record_period(session->options);
+    struct metric_value rest = {session->event_metric,
+                                perf_events_read(&sampler->events).events - sampled};
+    if (rest.value <= 0)
+        return;
+    session->locations.count = 0;
+    vec_push(&session->locations, builder_placeholder(&session->builder, DWELL_ROLE_LOST));
+    session_add_sample(session, (struct sample){.time_ns = session->start_ns, .cpu = NO_CPU}, &rest,
+                       1);
 }
 
 static void destroy(struct sampler *base)
@@ -194,7 +226,11 @@ struct error *perf_sampler_open(const struct sampler_target *target, struct samp
 {
     struct perf_sampler *perf = NEW(struct perf_sampler, 1);
     *perf = (struct perf_sampler){
-        .base = {.drain = drain, .save = count_losses, .destroy = destroy},
+        .base = {.drain = drain,
+                 .save = count_losses,
+                 .enable = enable,
+                 .finish = add_unsampled_events,
+                 .destroy = destroy},
         .processes = target->processes,
     };
     struct error *error = perf_events_open(&perf->events, target->processes->session, target->pid);

@@ -3,25 +3,31 @@
 #include "base/path.h"
 #include "base/units.h"
 #include "record/accounts.h"
+#include "record/attachment.h"
 #include "record/capture_file.h"
 #include "record/child.h"
 #include "record/rendezvous.h"
 #include "record/sampler.h"
 
+#include <sys/resource.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 // A killed recorder loses at most the time between two saves.
-enum { ROUND_MS = 25, SAVE_MS = 200 };
+enum { ROUND_MS = 25, CHECK_MS = 20, SAVE_MS = 200 };
 
 struct recorder {
     struct session session;
     struct capture_file file;
     struct rendezvous rendezvous;
-    struct child child;
+    struct child child; // one of these two is in use
+    struct attachment attachment;
     struct processes processes;
     sampler_vec samplers;
-    pollfd_vec wake_sources; // the child's signals come first
+    pollfd_vec wake_sources; // the recorder's own signals come first
     VEC(struct segment) segments;
+    bool is_ending;     // the next round is the last
+    struct usage usage; // of the whole recording, once it is ending
     int write_errno;
 };
 
@@ -48,6 +54,15 @@ static void receive_segments(struct recorder *recorder)
     }
 }
 
+static void read_phases(struct recorder *recorder)
+{
+    vec_each (segment, &recorder->segments)
+        if (!phases_read(&recorder->session.phases, segment))
+            builder_note(&recorder->session.builder, "Put them around longer stretches.",
+                         "dwell_start() and dwell_stop() were called too often to follow, so some "
+                         "samples are of the wrong phase.");
+}
+
 // Returns false once nothing more can come from the segment.
 static bool attend_segment(struct recorder *recorder, struct segment *segment, int64_t horizon_ns,
                            bool is_saving)
@@ -60,7 +75,7 @@ static bool attend_segment(struct recorder *recorder, struct segment *segment, i
             (*sampler)->before_new_arcs(*sampler, image);
     segment_locate_arcs(segment, &recorder->processes, image, horizon_ns);
     bool has_ended = image->end_ns <= horizon_ns;
-    bool is_last = has_ended || recorder->child.has_ended;
+    bool is_last = has_ended || recorder->is_ending;
     if (is_saving || has_ended)
         segment_drain_calls(segment, &recorder->session, is_last);
     return !has_ended;
@@ -72,6 +87,7 @@ static void take_round(struct recorder *recorder, bool is_saving)
 {
     int64_t horizon_ns = session_now_ns();
     receive_segments(recorder);
+    read_phases(recorder);
     vec_each (sampler, &recorder->samplers)
         (*sampler)->drain(*sampler, horizon_ns);
     for (size_t i = recorder->segments.count; i-- > 0;) {
@@ -81,6 +97,7 @@ static void take_round(struct recorder *recorder, bool is_saving)
             *segment = vec_pop(&recorder->segments);
         }
     }
+    phases_forget(&recorder->session.phases, &recorder->processes, horizon_ns);
     processes_forget(&recorder->processes, horizon_ns);
     if (is_saving) {
         vec_each (sampler, &recorder->samplers)
@@ -98,9 +115,15 @@ static void report_progress(struct session *session, enum record_phase phase)
         session->options->observe(session->options->observer, phase, &session->progress);
 }
 
+static int64_t time_left_ns(const struct session *session)
+{
+    int64_t duration_ns = session->options->duration_ns;
+    return duration_ns ? MAX(duration_ns - (session_now_ns() - session->start_ns), 0) : INT64_MAX;
+}
+
 static void await_round(struct recorder *recorder)
 {
-    int64_t wait_ns = ROUND_MS * NS_PER_MS;
+    int64_t wait_ns = MIN(ROUND_MS * NS_PER_MS, time_left_ns(&recorder->session));
     vec_each (sampler, &recorder->samplers)
         if ((*sampler)->round_ns)
             wait_ns = MIN(wait_ns, (*sampler)->round_ns);
@@ -111,17 +134,45 @@ static void await_round(struct recorder *recorder)
             source->fd = -1;
 }
 
-static void follow_child(struct recorder *recorder)
+static void attend_child(struct recorder *recorder, bool is_signalled)
+{
+    struct child *child = &recorder->child;
+    if (is_signalled && child_handle_signals(child)) {
+        report_progress(&recorder->session, RECORD_SUSPENDING);
+        child_suspend_recorder(child);
+    }
+    recorder->is_ending |= child->has_ended;
+    if (recorder->is_ending)
+        recorder->usage = child->has_ended
+                              ? child->usage
+                              : accounts_read(&recorder->processes, (uint32_t)child->pid);
+}
+
+static void attend_attachment(struct recorder *recorder, bool is_signalled)
+{
+    struct attachment *attachment = &recorder->attachment;
+    recorder->is_ending |= is_signalled;
+    if (recorder->is_ending || session_now_ns() - attachment->checked_ns >= CHECK_MS * NS_PER_MS)
+        attachment_check(attachment, &recorder->processes);
+    recorder->is_ending |= attachment->has_ended;
+    recorder->usage = usage_minus(attachment->latest, attachment->at_start);
+}
+
+static void follow(struct recorder *recorder)
 {
     int64_t saved_ns = recorder->session.start_ns;
-    while (!recorder->child.has_ended) {
+    while (!recorder->is_ending) {
         await_round(recorder);
-        if (recorder->wake_sources.items[0].revents && child_handle_signals(&recorder->child)) {
-            report_progress(&recorder->session, RECORD_SUSPENDING);
-            child_suspend_recorder(&recorder->child);
-        }
+        bool is_signalled = recorder->wake_sources.items[0].revents;
+        recorder->is_ending = time_left_ns(&recorder->session) == 0;
+        if (recorder->attachment.pid)
+            attend_attachment(recorder, is_signalled);
+        else
+            attend_child(recorder, is_signalled);
+        if (recorder->is_ending)
+            samplers_enable(&recorder->samplers, false);
         bool is_saving = session_now_ns() - saved_ns >= SAVE_MS * NS_PER_MS;
-        take_round(recorder, is_saving || recorder->child.has_ended);
+        take_round(recorder, is_saving || recorder->is_ending);
         if (is_saving) {
             saved_ns = session_now_ns();
             report_progress(&recorder->session, RECORD_RUNNING);
@@ -145,21 +196,30 @@ static const char *runtime_to_preload(struct session *session)
     return !program || program->machine == session_run(session)->machine ? options->runtime : NULL;
 }
 
-static struct error *start(struct recorder *recorder)
+// A capture that cannot be written is an error to report, not a reason to die. And the recorder
+// holds a descriptor for each binary, and for each CPU and thread.
+static void harden_recorder(void)
+{
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+// The child must have been forked by now, so as to inherit nothing of this.
+static struct error *begin_capture(struct recorder *recorder, pid_t pid, int signals,
+                                   bool has_runtime)
 {
     struct session *session = &recorder->session;
-    TRY(capture_file_open(&recorder->file, session->options->output));
-    const char *runtime = runtime_to_preload(session);
-    if (!rendezvous_open(&recorder->rendezvous, runtime))
-        builder_note(&session->builder, "Set TMPDIR to a folder that you can write to.",
-                     "There is no place for a socket, so calls are not counted.");
-    TRY(child_fork(&recorder->child, session->options->command));
-    vec_push(&recorder->wake_sources,
-             (struct pollfd){.fd = recorder->child.signals, .events = POLLIN});
+    harden_recorder();
+    vec_push(&recorder->wake_sources, (struct pollfd){.fd = signals, .events = POLLIN});
     struct sampler_target target = {
         .processes = &recorder->processes,
-        .pid = recorder->child.pid,
-        .has_runtime = runtime && recorder->rendezvous.listener >= 0,
+        .pid = pid,
+        .has_runtime = has_runtime,
         .variables = &recorder->rendezvous.variables,
         .wake_sources = &recorder->wake_sources,
     };
@@ -171,7 +231,34 @@ static struct error *start(struct recorder *recorder)
     if (recorder->write_errno)
         return error_failure("%s: cannot write it: %s; choose another file with -o",
                              session->options->output, strerror(recorder->write_errno));
-    return child_release(&recorder->child, target.variables);
+    return NULL;
+}
+
+static struct error *launch(struct recorder *recorder)
+{
+    struct session *session = &recorder->session;
+    struct child *child = &recorder->child;
+    const char *runtime = runtime_to_preload(session);
+    if (!rendezvous_open(&recorder->rendezvous, runtime)) {
+        runtime = NULL;
+        builder_note(&session->builder, "Set TMPDIR to a folder that you can write to.",
+                     "There is no place for a socket, so calls are not counted.");
+    }
+    char phase = session->options->starts_paused ? DWELL_PHASE_PAUSED : DWELL_PHASE_RECORDING;
+    vec_push(&recorder->rendezvous.variables, string_format(DWELL_PHASE_VARIABLE "=%c", phase));
+    TRY(child_fork(child, session->options->command));
+    TRY(begin_capture(recorder, child->pid, child->signals, runtime != NULL));
+    return child_release(child, &recorder->rendezvous.variables);
+}
+
+static struct error *attach(struct recorder *recorder)
+{
+    struct attachment *attachment = &recorder->attachment;
+    TRY(attachment_open(attachment, &recorder->session));
+    TRY(begin_capture(recorder, (pid_t)attachment->pid, attachment->signals, false));
+    samplers_enable(&recorder->samplers, true);
+    attachment_begin(attachment, &recorder->processes);
+    return NULL;
 }
 
 static void finish(struct recorder *recorder)
@@ -179,15 +266,19 @@ static void finish(struct recorder *recorder)
     struct session *session = &recorder->session;
     report_progress(session, RECORD_NAMING);
     struct run *run = session_run(session);
-    int status = recorder->child.wait_status;
     run->elapsed_ns = session->progress.elapsed_ns;
-    run->ending = WIFSIGNALED(status) ? DWELL_ENDED_SIGNAL : DWELL_ENDED_EXIT;
-    run->status = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
+    int status = recorder->child.wait_status;
+    if (recorder->child.has_ended) {
+        run->ending = WIFSIGNALED(status) ? DWELL_ENDED_SIGNAL : DWELL_ENDED_EXIT;
+        run->status = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
+    } else if (!recorder->attachment.has_ended) {
+        run->ending = DWELL_ENDED_RUNNING;
+    }
 
     vec_each (sampler, &recorder->samplers)
         if ((*sampler)->finish)
             (*sampler)->finish(*sampler);
-    accounts_settle(&recorder->processes, &recorder->child.usage);
+    accounts_settle(&recorder->processes, recorder->usage);
     catalog_name_locations(&session->catalog, &session->builder);
     capture_write_end(session->writer);
     recorder->write_errno = capture_writer_flush(session->writer);
@@ -197,9 +288,29 @@ static void finish(struct recorder *recorder)
         recorder->write_errno = close_errno;
 }
 
+// The program is not harmed for outliving its recording. The folder stays, because the runtime may
+// be preloaded through it.
+static void wait_for_child(struct recorder *recorder)
+{
+    const struct record_options *options = recorder->session.options;
+    samplers_close(&recorder->samplers);
+    recorder->wake_sources.count = 1;
+    if (options->observe)
+        options->observe(options->observer, RECORD_WAITING, &recorder->session.progress);
+    while (!recorder->child.has_ended) {
+        poll(recorder->wake_sources.items, 1, SAVE_MS);
+        if (child_handle_signals(&recorder->child))
+            child_suspend_recorder(&recorder->child);
+        pid_t sender;
+        for (int unwanted; (unwanted = rendezvous_receive(&recorder->rendezvous, &sender)) >= 0;)
+            close(unwanted);
+    }
+}
+
 static void recorder_deinit(struct recorder *recorder)
 {
     child_deinit(&recorder->child);
+    attachment_close(&recorder->attachment);
     samplers_close(&recorder->samplers);
     vec_deinit(&recorder->wake_sources);
     vec_each (segment, &recorder->segments)
@@ -217,17 +328,21 @@ struct error *record(const struct record_options *options, struct record_result 
     struct recorder recorder = {
         .file.descriptor = -1,
         .rendezvous.listener = -1,
+        .attachment.signals = -1,
         .child = {.gate = -1, .signals = -1},
         .processes.session = &recorder.session,
     };
     session_init(&recorder.session, options);
     *result = (struct record_result){0};
-    TRY(start(&recorder));
+    TRY(capture_file_open(&recorder.file, options->output));
+    TRY(options->pid ? attach(&recorder) : launch(&recorder));
 
     // From here on, whatever goes wrong, the program runs to its end.
     struct error *error = capture_file_publish(&recorder.file);
-    follow_child(&recorder);
+    follow(&recorder);
     finish(&recorder);
+    if (!options->pid && !recorder.child.has_ended)
+        wait_for_child(&recorder);
     result->exit_status = child_exit_status(&recorder.child);
     result->totals = recorder.session.progress;
     if (error)

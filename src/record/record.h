@@ -1,4 +1,4 @@
-// Runs a program and records it into a capture.
+// Runs a program, or attaches to one, and records it into a capture.
 #pragma once
 
 #include "base/error.h"
@@ -16,13 +16,30 @@ struct record_progress {
 enum record_phase {
     RECORD_RUNNING,
     RECORD_SUSPENDING, // the recorder is about to stop itself, as the user's Ctrl-Z asks
-    RECORD_NAMING,     // the program has ended
+    RECORD_NAMING,     // the recording has ended
+    RECORD_WAITING,    // the capture is complete, and the program runs on
 };
 
 enum record_sampler { RECORD_SAMPLER_AUTO, RECORD_SAMPLER_PERF, RECORD_SAMPLER_SIGNAL };
 
+enum record_event {
+    RECORD_EVENT_CPU,
+    RECORD_EVENT_PAGE_FAULTS,
+    RECORD_EVENT_CYCLES,
+    RECORD_EVENT_INSTRUCTIONS,
+    RECORD_EVENT_CACHE_MISSES,
+    RECORD_EVENT_BRANCH_MISSES,
+};
+
+// Also the names of their metrics. Ends in NULL.
+extern const char *const record_event_names[];
+
 struct record_options {
     char *const *command; // ends in NULL
+    int64_t pid;          // if not 0, the process to attach to; the command is then empty
+    int64_t duration_ns;  // if not 0, the recording ends after this much real time
+    bool starts_paused;   // until the program calls dwell_start()
+    enum record_event event;
     const char *output;
     const char *runtime; // libdwell.so, or NULL
     int64_t rate_hz;
@@ -39,8 +56,11 @@ struct record_options {
 // Whether the options ask for something that only perf events can give.
 static inline bool record_needs_perf(const struct record_options *options)
 {
-    return options->samples_kernel;
+    return options->samples_kernel || options->pid || options->event != RECORD_EVENT_CPU;
 }
+
+// How much of the event one sample stands for.
+int64_t record_period(const struct record_options *options);
 
 // The time between looks at the threads. A look costs far more than a sample does.
 static inline int64_t wall_period_ns(const struct record_options *options)

@@ -47,6 +47,13 @@ struct error *samplers_open(const struct sampler_target *target, sampler_vec *sa
     return NULL;
 }
 
+void samplers_enable(const sampler_vec *samplers, bool is_enabled)
+{
+    vec_each (sampler, samplers)
+        if ((*sampler)->enable)
+            (*sampler)->enable(*sampler, is_enabled);
+}
+
 void samplers_close(sampler_vec *samplers)
 {
     vec_each (sampler, samplers)

@@ -32,6 +32,8 @@ struct sampler {
     // Only in rounds that end by writing the capture out, as the last one does.
     void (*save)(struct sampler *sampler);
 
+    // Starts it on a process that is attached to, and stops it just before the last round.
+    void (*enable)(struct sampler *sampler, bool is_enabled);
     // After the last round, for notes and totals.
     void (*finish)(struct sampler *sampler);
     void (*destroy)(struct sampler *sampler);
@@ -43,4 +45,5 @@ typedef VEC(struct sampler *) sampler_vec;
 //     struct error *KIND_open(const struct sampler_target *target, struct sampler **sampler);
 // which leaves the target as it was if it fails.
 MUST_USE struct error *samplers_open(const struct sampler_target *target, sampler_vec *samplers);
+void samplers_enable(const sampler_vec *samplers, bool is_enabled);
 void samplers_close(sampler_vec *samplers);

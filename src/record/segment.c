@@ -89,6 +89,19 @@ static void map_what_is_used(struct segment *segment)
     segment->mapped = used;
 }
 
+const struct dwell_phase_log *segment_phase_log(struct segment *segment)
+{
+    uint64_t offset = segment->shared->phase_chunk;
+    if (!offset)
+        return NULL;
+    map_what_is_used(segment);
+    if (offset % DWELL_SMALLEST_CHUNK == 0 && offset < segment->mapped &&
+        segment->mapped - offset >= sizeof(struct dwell_chunk) + sizeof(struct dwell_phase_log))
+        return (const void *)shared_chunk(segment, offset)->arcs;
+    segment->is_damaged = true;
+    return NULL;
+}
+
 static void find_new_chunks(struct segment *segment)
 {
     map_what_is_used(segment);

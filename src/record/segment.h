@@ -2,6 +2,7 @@
 // each offset and count is read once, and checked against what is mapped.
 #pragma once
 
+#include "format/phases.h"
 #include "format/segment.h"
 #include "record/processes.h"
 
@@ -14,11 +15,15 @@ struct segment {
     int64_t created_ns;
     bool shares_our_pids; // false if the process is in another pid namespace
     bool is_damaged;
+    uint64_t switches_read;
 };
 
 // Closes the descriptor. Returns false if it is not a segment that this recorder can read.
 bool segment_open(struct segment *segment, int descriptor, uint32_t pid);
 void segment_close(struct segment *segment);
+
+// NULL if the process has none. It is valid until the segment is next used.
+const struct dwell_phase_log *segment_phase_log(struct segment *segment);
 
 // Locates the arcs that were made by `horizon_ns`, while the image still knows what lay where.
 void segment_locate_arcs(struct segment *segment, struct processes *processes, struct image *image,

@@ -61,13 +61,18 @@ void session_init(struct session *session, const struct record_options *options)
     if (options->samples_wall) // reports show the first metric
         session->wall_metric =
             builder_metric(builder, "wall", "nanoseconds", wall_period_ns(options));
-    session->cpu_metric =
-        builder_metric(builder, "cpu", "nanoseconds", NS_PER_SECOND / options->rate_hz);
+    bool is_time = options->event == RECORD_EVENT_CPU;
+    session->event_metric =
+        builder_metric(builder, record_event_names[options->event],
+                       is_time ? "nanoseconds" : "count", record_period(options));
+    session->cpu_metric = is_time ? session->event_metric : 0;
+    session->phases.starts_paused = options->starts_paused;
 }
 
 void session_deinit(struct session *session)
 {
     capture_writer_destroy(session->writer);
+    phases_deinit(&session->phases);
     unwinder_deinit(&session->unwinder);
     catalog_deinit(&session->catalog);
     builder_deinit(&session->builder);
@@ -117,14 +122,25 @@ static void write_sample(struct session *session, struct sample sample,
     session->progress.samples += sample.count;
 }
 
+static bool is_paused(const struct session *session, const struct sample *sample)
+{
+    const struct profile *profile = session->builder.profile;
+    uint32_t pid = profile->processes.items[profile->threads.items[sample->thread].process].pid;
+    return !phases_is_recording(&session->phases, pid, sample->time_ns);
+}
+
 void session_add_wall_time(struct session *session, struct sample sample, int64_t ns)
 {
+    if (is_paused(session, &sample))
+        return;
     write_sample(session, sample, &(struct metric_value){session->wall_metric, ns}, 1);
 }
 
 void session_add_sample(struct session *session, struct sample sample,
                         const struct metric_value *values, size_t value_count)
 {
+    if (is_paused(session, &sample))
+        return;
     sample.stack = session_write_stack(session);
     int64_t cpu_ns = 0;
     for (size_t i = 0; i < value_count; i++)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/writer.h"
+#include "record/phases.h"
 #include "record/record.h"
 #include "unwind/unwind.h"
 
@@ -19,8 +20,10 @@ struct session {
     struct unwinder unwinder;
     struct capture_writer *writer;
     run_id run;
-    metric_id cpu_metric;
+    metric_id event_metric;
+    metric_id cpu_metric;  // the same, or 0 if the event is not CPU time
     metric_id wall_metric; // or 0
+    struct phases phases;
     int64_t start_ns;
     int64_t sampled_cpu_ns, lost_cpu_ns;
     struct record_progress progress;
@@ -63,6 +66,7 @@ stack_id session_write_stack(struct session *session);
 // clock's.
 void session_add_wall_time(struct session *session, struct sample sample, int64_t ns);
 // Writes a sample of the stack in `session->locations`. Its time is the clock's.
+// One of a process that was paused at that time is left out.
 void session_add_sample(struct session *session, struct sample sample,
                         const struct metric_value *values, size_t value_count);
 void session_add_lost_samples(struct session *session, int64_t count, int64_t cpu_ns);

@@ -1,6 +1,7 @@
 #include "runtime/port/linux/calls.h"
 
 #include "runtime/port/linux/alone/alone.h"
+#include "runtime/port/linux/phase.h"
 #include "runtime/port/linux/share.h"
 
 #include <sys/mman.h>
@@ -98,15 +99,26 @@ static void decide(uint32_t state)
     atomic_compare_exchange_strong(&dwell_hook_state, &undecided, state);
 }
 
-void dwell_calls_start(void)
+static uint8_t wanted_state(void)
 {
     bool is_wanted = dwell_share_is_wanted() || dwell_alone_is_wanted();
-    decide(is_wanted ? DWELL_HOOK_COUNTING : DWELL_HOOK_IDLE);
+    return is_wanted && dwell_phase_is_recording() ? DWELL_HOOK_COUNTING : DWELL_HOOK_IDLE;
+}
+
+void dwell_calls_start(void)
+{
+    decide(wanted_state());
+}
+
+void dwell_calls_follow_phase(void)
+{
+    dwell_hook_state = wanted_state();
 }
 
 void dwell_count_new_call(uintptr_t site, uintptr_t callee)
 {
-    if (dwell_hook_state == DWELL_HOOK_UNDECIDED && !dwell_libc_is_ready())
+    if (dwell_hook_state == DWELL_HOOK_UNDECIDED &&
+        !(dwell_libc_is_ready() && dwell_phase_is_recording()))
         return;
     struct dwell_guard guard;
     if (!dwell_guard_enter(&guard)) {

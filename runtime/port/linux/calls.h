@@ -17,6 +17,8 @@ extern DWELL_THREAD_LOCAL struct dwell_arc_index *dwell_thread_arcs; // never NU
 
 // Ends UNDECIDED, once libc is ready.
 void dwell_calls_start(void);
+// After dwell_start() or dwell_stop().
+void dwell_calls_follow_phase(void);
 // For a call that the hook did not find. It keeps errno and all vector registers.
 void dwell_count_new_call(uintptr_t site, uintptr_t callee);
 

@@ -4,6 +4,7 @@
 #include "runtime/port/linux/alone/alone.h"
 #include "runtime/port/linux/alone/exits.h"
 #include "runtime/port/linux/calls.h"
+#include "runtime/port/linux/phase.h"
 #include "runtime/port/linux/share.h"
 #include "runtime/port/linux/tick_ring.h"
 
@@ -60,6 +61,7 @@ __attribute__((constructor(101))) void dwell_runtime_start(void)
     dwell_calls_start();
     if (dwell_share_is_wanted() || dwell_alone_is_wanted())
         pthread_atfork(NULL, NULL, forget_parent);
+    dwell_phase_start();
     dwell_alone_start();
     dwell_tick_ring_start();
 }

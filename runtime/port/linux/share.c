@@ -29,6 +29,7 @@ struct share {
     size_t spare_size;
     struct dwell_chunk *_Atomic newest;
     struct dwell_chunk *search_from;
+    struct dwell_chunk *phase_chunk;
     uint32_t reclaimed; // of the segment's `returned`
 };
 
@@ -259,6 +260,23 @@ static struct dwell_chunk *extend(struct share *share, uint32_t owner, size_t si
     share->spare_size -= size;
     share->segment->used = share->used += size;
     return chunk;
+}
+
+struct dwell_phase_log *dwell_share_phase_log(void)
+{
+    struct dwell_segment *segment = dwell_share_segment();
+    if (!segment)
+        return NULL;
+    struct share *share = current;
+    lock(share);
+    if (!share->phase_chunk) {
+        size_t offset = share->used;
+        share->phase_chunk = extend(share, segment->pid,
+                                    sizeof(struct dwell_chunk) + sizeof(struct dwell_phase_log));
+        segment->phase_chunk = share->phase_chunk ? offset : 0;
+    }
+    unlock(share);
+    return share->phase_chunk ? (void *)share->phase_chunk->arcs : NULL;
 }
 
 struct dwell_chunk *dwell_share_take_chunk(uint32_t owner, size_t size)

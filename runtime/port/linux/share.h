@@ -5,6 +5,7 @@
 #ifndef DWELL_LINUX_SHARE_H
 #define DWELL_LINUX_SHARE_H
 
+#include "format/phases.h"
 #include "format/segment.h"
 
 #include <stdbool.h>
@@ -30,6 +31,9 @@ int64_t dwell_share_first_use_ns(void);
 // A chunk with no arcs, of about `size` bytes or more, or NULL. One that a dead thread had still
 // holds what that left in DWELL_CHUNK_PRIVATE.
 struct dwell_chunk *dwell_share_take_chunk(uint32_t owner, size_t size);
+
+// Made on first use. NULL if it cannot be.
+struct dwell_phase_log *dwell_share_phase_log(void);
 
 // Every chunk, newest first, starting from NULL.
 struct dwell_chunk *dwell_share_next_chunk(const struct dwell_chunk *chunk);

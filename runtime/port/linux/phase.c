@@ -1,0 +1,111 @@
+#include "runtime/port/linux/phase.h"
+
+#include "dwell.h"
+#include "format/phases.h"
+#include "runtime/port/linux/alone/alone.h"
+#include "runtime/port/linux/calls.h"
+#include "runtime/port/linux/lifecycle.h"
+#include "runtime/port/linux/share.h"
+
+#include <pthread.h>
+#include <sys/resource.h>
+
+static _Atomic char phase; // a DWELL_PHASE letter, or 0 until the environment has been read
+static char *inherited_phase;
+static _Atomic uint32_t switching_in; // the pid that holds the lock, so that a fork frees it
+
+static char current_phase(void)
+{
+    if (!phase) {
+        char unknown = 0;
+        inherited_phase = (char *)dwell_environment(DWELL_PHASE_VARIABLE);
+        atomic_compare_exchange_strong(&phase, &unknown,
+                                       inherited_phase ? *inherited_phase : DWELL_PHASE_RECORDING);
+    }
+    return phase;
+}
+
+bool dwell_phase_is_recording(void)
+{
+    char now = current_phase();
+    return now != DWELL_PHASE_PAUSED && now != DWELL_PHASE_STOPPED;
+}
+
+static struct dwell_switch describe_now(void)
+{
+    struct {
+        struct {
+            long seconds, microseconds;
+        } user, system;
+        long others[14];
+    } used = {0};
+    dwell_syscall(SYS_getrusage, RUSAGE_SELF, &used);
+    int64_t user_us = used.user.seconds * INT64_C(1000000) + used.user.microseconds;
+    int64_t system_us = used.system.seconds * INT64_C(1000000) + used.system.microseconds;
+    return (struct dwell_switch){dwell_now_ns(), (user_us + system_us) * 1000, system_us * 1000,
+                                 dwell_phase_is_recording()};
+}
+
+static void write_to_log(void)
+{
+    struct dwell_phase_log *log = dwell_share_is_wanted() ? dwell_share_phase_log() : NULL;
+    if (log) {
+        log->switches[log->count % DWELL_SWITCHES_KEPT] = describe_now();
+        log->count++;
+    }
+}
+
+// With 0, only says again what the phase is.
+static void switch_to(char wanted)
+{
+    struct dwell_guard guard;
+    if (!dwell_guard_enter(&guard))
+        return;
+    uint32_t pid = (uint32_t)dwell_syscall(SYS_getpid);
+    while (atomic_exchange(&switching_in, pid) == pid)
+        dwell_syscall(SYS_sched_yield);
+    if (wanted) {
+        phase = wanted;
+        if (inherited_phase)
+            *inherited_phase = wanted;
+        dwell_calls_follow_phase();
+    }
+    write_to_log();
+    switching_in = 0;
+    dwell_guard_leave(&guard);
+}
+
+static void request(char wanted)
+{
+    dwell_runtime_start(); // the program's constructors may run before ours
+    bool is_change = dwell_phase_is_recording() != (wanted == DWELL_PHASE_STARTED);
+    if (is_change && (dwell_share_is_wanted() || dwell_alone_is_wanted()))
+        switch_to(wanted);
+}
+
+DWELL_EXPORT void dwell_start(void)
+{
+    request(DWELL_PHASE_STARTED);
+}
+
+DWELL_EXPORT void dwell_stop(void)
+{
+    request(DWELL_PHASE_STOPPED);
+}
+
+// The recorder assumes the phase that it set, and cannot read the CPU time of a process that is
+// gone.
+__attribute__((destructor(101))) static void announce(void)
+{
+    if (dwell_share_is_wanted() && (phase == DWELL_PHASE_STARTED || phase == DWELL_PHASE_STOPPED))
+        switch_to(0);
+}
+
+void dwell_phase_start(void)
+{
+    if (!dwell_share_is_wanted())
+        return;
+    current_phase();
+    announce();
+    pthread_atfork(NULL, NULL, announce);
+}

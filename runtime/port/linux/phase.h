@@ -1,0 +1,13 @@
+// dwell_start() and dwell_stop(). Calls stop being counted at once; samples go on, and the recorder
+// leaves out those of the times that the log says were paused.
+#ifndef DWELL_LINUX_PHASE_H
+#define DWELL_LINUX_PHASE_H
+
+#include <stdbool.h>
+
+// Safe in a hook and in a signal handler, once libc is ready.
+bool dwell_phase_is_recording(void);
+// From the runtime's constructor, after its own handlers for fork are in place.
+void dwell_phase_start(void);
+
+#endif

@@ -18,8 +18,8 @@ function recordFaults(...flags) {
 test('page faults are a metric of their own, given to the code that took them', () => {
     const report = recordFaults('--stack-size', '4K');
     assert.deepEqual([report.metric, report.unit, report.kernel], ['page-faults', 'count', undefined]);
-    assertNear(row(report, 'many').self, 3000, 100);
-    assertNear(row(report, 'few').self, 1000, 100);
+    assertNear(row(report, 'many').total, 3000, 100);
+    assertNear(row(report, 'few').total, 1000, 100);
     assertShare(report, 'main', 98, { of: 'total' });
 });
 

@@ -69,6 +69,8 @@ static void watch_new_threads(struct wall *wall)
             .process = thread->process,
             .ledger = {session, wall->next_thread, .born_ns = born_ns, .seen_ns = born_ns},
         };
+        if (session->options->pid && !wall->rounds) // its clocks ran before the recording
+            probe_clocks(&wall->probe, watch.task, &watch.ledger.clocks);
         succeed(wall, &watch);
         vec_push(&wall->watches, watch);
     }

@@ -77,6 +77,14 @@ test('--duration ends an attached recording, with no CPU time from before it', a
     await assertStillServes(running);
 });
 
+test('--wall takes no time from before it attached', async () => {
+    const work = new Workspace();
+    const running = await startServer(work);
+    work.dwell(['record', '--wall', '-p', running.child.pid, '--duration', '300ms']);
+    assertShare(work.report(), 'serve', 200 / 3, { of: 'total', within: 5 });
+    await assertStillServes(running);
+});
+
 for (const sampler of ['perf', 'signal']) {
     test(`${sampler}: --duration completes the capture, and waits for the program`, async () => {
         const work = new Workspace();

@@ -1,5 +1,4 @@
 #include "runtime/port/linux/tick_ring.h"
-#include "runtime/port/linux/phase.h"
 
 #include "format/tick_ring.h"
 #include "runtime/port/linux/share.h"
@@ -88,7 +87,7 @@ static size_t stack_to_copy(uintptr_t depth)
 
 static void on_tick(const struct dwell_tick *tick)
 {
-    if (!tick->periods || !dwell_phase_is_recording() || !has_own_ring())
+    if (!tick->periods || !has_own_ring())
         return;
     if (dwell_ticks_missed_threads())
         ring->is_incomplete = true;

@@ -1,5 +1,6 @@
 #include "runtime/port/linux/ticks.h"
 
+#include "runtime/port/linux/phase.h"
 #include "runtime/port/linux/signal_stack.h"
 #include "runtime/port/linux/system.h"
 
@@ -79,7 +80,7 @@ static void on_signal(int signal, siginfo_t *info, void *context)
     } else if (ticker) {
         struct dwell_tick tick = {context, ticker->tid, 0, 0, ticker->stack_top};
         weigh(ticker, (int64_t)info->si_overrun + 1, &tick);
-        if (tick.periods || tick.kernel_periods)
+        if ((tick.periods || tick.kernel_periods) && dwell_phase_is_recording())
             tick_function(&tick);
     }
 }

@@ -1,0 +1,47 @@
+// steady MS [kernel]: computes for that much CPU time, a fifth of it in the kernel if asked to.
+#include "spin.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static double cpu_ms(void)
+{
+    return (double)clock() * 1e3 / CLOCKS_PER_SEC;
+}
+
+// Ever new paths through these two give the recorder ever new stacks to remember.
+static void descend(unsigned path, int depth);
+
+NOINLINE static void left(unsigned path, int depth)
+{
+    descend(path, depth);
+}
+
+NOINLINE static void right(unsigned path, int depth)
+{
+    descend(path, depth);
+}
+
+NOINLINE static void descend(unsigned path, int depth)
+{
+    if (depth == 0)
+        SPIN_MS(4);
+    else
+        (path & 1 ? left : right)(path / 2, depth - 1);
+}
+
+int main(int argc, char **argv)
+{
+    static char buffer[1 << 20];
+    int zeros = open("/dev/zero", O_RDONLY);
+    if (argc < 2 || zeros < 0)
+        return 2;
+    for (unsigned turn = 0; cpu_ms() < strtod(argv[1], NULL); turn++) {
+        descend(turn, 12);
+        for (double end = cpu_ms() + 1; argc > 2 && cpu_ms() < end;)
+            if (read(zeros, buffer, sizeof buffer) < 0)
+                return 1;
+    }
+    return 0;
+}

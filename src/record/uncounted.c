@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "format/segment.h"
+#include "symbols/hooks.h"
 
 void uncounted_rule_out(struct session *session, location_id callee)
 {
@@ -25,15 +26,6 @@ static bool imports_hook(const struct binary *binary)
     return false;
 }
 
-// The variable that glibc's profiler reads gives it away, even in a stripped program.
-static bool contains_glibc_profiler(const struct binary *binary)
-{
-    static const char variable[] = "GMON_OUT_PREFIX";
-    Elf_Data *constants = elf_rawdata(binary_section_named(binary, ".rodata", NULL), NULL);
-    return constants && constants->d_buf &&
-           memmem(constants->d_buf, constants->d_size, variable, sizeof variable);
-}
-
 static void note_program(struct builder *builder, const struct binary *binary)
 {
     GElf_Phdr interpreter;
@@ -44,7 +36,7 @@ static void note_program(struct builder *builder, const struct binary *binary)
                          " that dwell sets, and as the same user.",
                          "%s was built with -pg, but none of its calls were counted.",
                          binary->path);
-    } else if (binary->entry && contains_glibc_profiler(binary)) {
+    } else if (holds_glibc_profiler(binary)) {
         builder_note(builder, "Link it with -ldwell, or without -static.",
                      "%s is static, so its calls were counted by glibc and not by dwell.",
                      binary->path);

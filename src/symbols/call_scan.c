@@ -91,6 +91,23 @@ static const struct instruction_set *instruction_set_of(const struct binary *bin
     return NULL;
 }
 
+// A stub that Thumb code jumps to has a second entrance before it, so their sizes vary.
+static void add_arm_stub(struct callees *callees, const struct binary *binary, uint64_t first,
+                         size_t stub_size, uint64_t index)
+{
+    enum { BX_PC = 0x4778 };
+    struct cursor in = {.bytes = binary_bytes_at(binary, first)};
+    for (uint64_t i = 0; i <= index && !in.failed; i++) {
+        uint64_t start = first + (in.bytes.size - cursor_left(&in));
+        size_t entrance = (cursor_u32(&in) & 0xffff) == BX_PC ? 4 : 0;
+        cursor_skip(&in, entrance + stub_size - 4);
+        if (i == index) {
+            vec_push(&callees->addresses, start);
+            vec_push(&callees->addresses, start + entrance);
+        }
+    }
+}
+
 static void add_stub(struct callees *callees, const struct binary *binary, uint64_t index)
 {
     const struct instruction_set *set = instruction_set_of(binary);
@@ -99,7 +116,11 @@ static void add_stub(struct callees *callees, const struct binary *binary, uint6
         return;
     if (binary_section_named(binary, ".plt.sec", &plt))
         vec_push(&callees->addresses, plt.sh_addr + index * set->plt_entry);
-    else if (binary_section_named(binary, ".plt", &plt))
+    else if (!binary_section_named(binary, ".plt", &plt))
+        return;
+    else if (binary->machine == EM_ARM)
+        add_arm_stub(callees, binary, plt.sh_addr + set->plt_head, set->plt_entry, index);
+    else
         vec_push(&callees->addresses, plt.sh_addr + set->plt_head + index * set->plt_entry);
 }
 

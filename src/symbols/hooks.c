@@ -15,7 +15,7 @@ static const struct {
 };
 
 // The variable that glibc's profiler reads gives it away, even in a stripped program.
-static bool holds_glibc_profiler(const struct binary *binary)
+bool holds_glibc_profiler(const struct binary *binary)
 {
     static const char variable[] = "GMON_OUT_PREFIX";
     Elf_Data *constants = elf_rawdata(binary_section_named(binary, ".rodata", NULL), NULL);

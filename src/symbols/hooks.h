@@ -26,3 +26,5 @@ void hook_survey_deinit(struct hook_survey *survey);
 
 // Whether -pg was on the link line, so that the program writes a gmon.out by itself.
 bool is_linked_with_pg(struct binary *binary);
+// The same for static programs alone, without the cost of loading symbols.
+bool holds_glibc_profiler(const struct binary *binary);

@@ -3,6 +3,7 @@
 // _mcount is an ordinary call after the prologue, so the compiler has put the arguments away.
 // GCC passes the caller's return address in a0, and makes no frame record. Clang 14 does the
 // opposite. So a0 is tried first, and if that finds no arc, riscv64_caller.c tells which it is.
+// A site must never be left in a0, where the next hook would take it for its own.
 #include "runtime/arch/hook.h"
 
 // Counts the call from a0 to a1 and returns, or goes on with both intact.
@@ -36,6 +37,7 @@
     addi    t4, t4, DWELL_ARC_CALLS_AT
     li      t5, 1
     amoadd.d zero, t5, (t4) // one instruction, so no signal can split it
+    li      a0, 0
 .Lreturn\@:
     ret
 .Lunknown\@:
@@ -46,7 +48,7 @@ begin_function _mcount
     mv      a1, ra
     count_if_known
     mv      a2, s0
-    tail    dwell_count_call_of_either_compiler
+    tail    dwell_count_either_call
 end_function _mcount
 
     .hidden dwell_count_call

@@ -56,11 +56,11 @@ static bool needs_frame_record(const uint16_t *after_call)
     return has_record;
 }
 
-void dwell_count_call_of_either_compiler(uintptr_t a0, const uint16_t *callee,
-                                         const uintptr_t *frame);
+uintptr_t dwell_count_either_call(uintptr_t a0, const uint16_t *callee, const uintptr_t *frame);
 
-void dwell_count_call_of_either_compiler(uintptr_t a0, const uint16_t *callee,
-                                         const uintptr_t *frame)
+// Returns 0, to clear a0.
+uintptr_t dwell_count_either_call(uintptr_t a0, const uint16_t *callee, const uintptr_t *frame)
 {
     dwell_count_call(needs_frame_record(callee) ? frame[-1] : a0, (uintptr_t)callee);
+    return 0;
 }

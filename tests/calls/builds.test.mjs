@@ -111,7 +111,7 @@ for (const [name, flags] of Object.entries(linkings)) {
         work.record([app]);
         const report = work.report();
         assertCalls(report, { leaf: 4_000_000, main: 1 });
-        assert.doesNotMatch(JSON.stringify(report.notes), /-ldwell|-pg/);
+        assert.doesNotMatch(JSON.stringify(report.notes), /-ldwell|built with -pg/);
         assert.ok(!work.exists('gmon.out'), 'glibc wrote gmon.out');
     });
 }

@@ -1,6 +1,7 @@
 #include "runtime/port/linux/calls.h"
 
 #include "runtime/port/linux/alone/alone.h"
+#include "runtime/port/linux/lifecycle.h"
 #include "runtime/port/linux/phase.h"
 #include "runtime/port/linux/share.h"
 
@@ -10,6 +11,9 @@ static union {
     struct dwell_arc_index index;
     char with_one_slot[sizeof(struct dwell_arc_index) + sizeof(uintptr_t)];
 } empty;
+
+// A program that takes a hook from libdwell.a must get the constructor too.
+__attribute__((used)) static void (*const needs_constructor)(void) = dwell_runtime_start;
 
 _Atomic uint32_t dwell_hook_state;
 DWELL_THREAD_LOCAL struct dwell_arc_index *dwell_thread_arcs = &empty.index;

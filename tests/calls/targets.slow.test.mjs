@@ -61,7 +61,8 @@ class Target extends Workspace {
             output: 'app.o',
         });
         const hook = flags.filter((flag) => flag === '-pg');
-        const libraries = ['-pthread', `-L${this.path('lib')}`, '-ldwell'];
+        // qemu 7.2 lists code as not executable if it follows data of the same file.
+        const libraries = ['-Wl,-z,noseparate-code', '-pthread', `-L${this.path('lib')}`, '-ldwell'];
         return this.compile(object, { compiler: gcc, flags: [...hook, ...linking, ...libraries] });
     }
 

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <link.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -105,7 +106,7 @@ static void announce(const struct mapping *mapping, const char *path)
     struct module module = {.linked_at = mapping->offset};
     if (path[0] == '/')
         read_file(path, mapping, &module);
-    else
+    else if (mapping->start == getauxval(AT_SYSINFO_EHDR)) // an emulator may list its own
         read_image((struct image){(const uint8_t *)(uintptr_t)mapping->start, (size_t)size},
                    mapping, &module);
 

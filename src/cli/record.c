@@ -78,16 +78,23 @@ static char *describe_progress(const struct record_progress *progress)
     return text_string(&text);
 }
 
+// Even a script needs to hear this, since dwell does not exit yet.
+static void announce_waiting(void *line, enum record_phase phase,
+                             const struct record_progress *progress)
+{
+    (void)line;
+    (void)progress;
+    if (phase == RECORD_WAITING)
+        message_print("%s is complete; waiting for the program to end", options.output);
+}
+
 static void show_progress(void *line, enum record_phase phase,
                           const struct record_progress *progress)
 {
-    if (phase == RECORD_WAITING) {
+    if (phase == RECORD_SUSPENDING || phase == RECORD_WAITING ||
+        progress->elapsed_ns < QUIET_START_MS * NS_PER_MS) {
         status_line_hide(line);
-        message_print("%s is complete; waiting for the program to end", options.output);
-        return;
-    }
-    if (phase == RECORD_SUSPENDING || progress->elapsed_ns < QUIET_START_MS * NS_PER_MS) {
-        status_line_hide(line);
+        announce_waiting(line, phase, progress);
         return;
     }
     AUTO_FREE char *so_far = describe_progress(progress);
@@ -147,7 +154,7 @@ static struct error *run_record(const string_vec *operands, int *status)
     wanted.command = (char *const *)operands->items;
     wanted.runtime = runtime;
     wanted.stack_size = MAX(stack_size, 0);
-    wanted.observe = is_watched ? show_progress : NULL;
+    wanted.observe = is_watched ? show_progress : announce_waiting;
     wanted.observer = &line;
 
     struct record_result result;

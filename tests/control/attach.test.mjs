@@ -85,14 +85,26 @@ test('--wall takes no time from before it attached', async () => {
     await assertStillServes(running);
 });
 
+// On a busy machine the server may need longer to get ready.
+async function outliveRecording(work, sampler, seconds = 1) {
+    const flags = ['--sampler', sampler, '--stack-size', '8K', '--duration', seconds];
+    const running = work.startDwell(['record', ...flags, server], { status: 7 });
+    const deadline = performance.now() + seconds * 1000;
+    let said = '';
+    running.child.stderr.on('data', (text) => (said += text));
+    await running.printed(/ready/);
+    const wasInTime = performance.now() < deadline - 100;
+    await until(() => /dwell.out is complete/.test(said));
+    if (wasInTime) return running;
+    running.child.stdin.end();
+    await running.ended;
+    return outliveRecording(work, sampler, seconds * 4);
+}
+
 for (const sampler of ['perf', 'signal']) {
     test(`${sampler}: --duration completes the capture, and waits for the program`, async () => {
         const work = new Workspace();
-        const flags = ['--sampler', sampler, '--stack-size', '8K', '--duration', '3'];
-        const running = work.startDwell(['record', ...flags, server], { status: 7 });
-        let said = '';
-        running.child.stderr.on('data', (text) => (said += text));
-        await until(() => /dwell.out is complete/.test(said));
+        const running = await outliveRecording(work, sampler);
         const capture = work.read('dwell.out');
         const report = work.report();
         assertNear(milliseconds(row(report, 'in_old_child').total), 100, 30);

@@ -129,7 +129,9 @@ static void note_missing_names(const struct profile *profile, const struct findi
     }
     double unknown = findings->by_leaf_role[DWELL_ROLE_UNKNOWN_CODE];
     if (is_notable(findings, unknown, least_unnamed_share))
-        notes_add(notes, "", "%s of the cost is at addresses in no binary, such as generated code.",
+        notes_add(notes,
+                  "Have the JIT compiler write /tmp/perf-PID.map, as node --perf-basic-prof does.",
+                  "%s of the cost is at addresses in no binary, such as generated code.",
                   format_share(unknown, findings->whole).text);
 }
 

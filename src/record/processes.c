@@ -22,6 +22,7 @@ static void destroy_image(struct image *image)
 {
     id_map_deinit(&image->threads);
     address_space_deinit(&image->space);
+    jit_deinit(&image->jit);
     free(image);
 }
 
@@ -77,6 +78,8 @@ static struct image *add_image(struct processes *processes, uint32_t pid, proces
         .end_ns = STILL_RUNNING,
         .live_threads = 1,
     };
+    jit_init(&image->jit, processes->session, pid, time_ns);
+    image->space.generated = &image->jit.code;
     vec_push(&processes->images, image);
     index_image(processes, (uint32_t)processes->images.count);
     return image;
@@ -202,12 +205,18 @@ static struct binary *open_mapped_file(uint32_t pid, const struct code_mapping *
     return binary;
 }
 
+// Shared memory has a name in the kernel's eyes.
+static bool is_of_no_file(const struct code_mapping *mapping)
+{
+    return mapping->path[0] != '/' || !mapping->inode || string_equals(mapping->path, "/dev/zero");
+}
+
 static module_id module_of(struct processes *processes, uint32_t pid,
                            const struct code_mapping *mapping)
 {
     struct session *session = processes->session;
     bool is_vdso = string_equals(mapping->path, VDSO_NAME);
-    if (!is_vdso && (mapping->path[0] != '/' || !mapping->inode))
+    if (!is_vdso && is_of_no_file(mapping))
         return 0;
 
     struct known_file file = {mapping->inode, builder_string(&session->builder, mapping->path), 0};
@@ -217,6 +226,8 @@ static module_id module_of(struct processes *processes, uint32_t pid,
         time_t began = session_run(session)->start_unix_ns / NS_PER_SECOND;
         struct binary *binary =
             is_vdso ? catalog_open_vdso() : open_mapped_file(pid, mapping, began + 1);
+        if (!binary && string_starts_with(mapping->path, "/memfd:"))
+            return 0;
         // With a size that no file has, the module cannot be mistaken for a later file there.
         struct module unreadable = {.path = file.path, .file_size = UINT64_MAX};
         *module = binary ? catalog_adopt(&session->catalog, &session->builder, binary)
@@ -254,15 +265,23 @@ void processes_rescan(struct processes *processes, struct image *image, int64_t 
         processes_on_map(processes, image, &mapping, time_ns);
 }
 
+void processes_finish(struct processes *processes)
+{
+    vec_each (image, &processes->images)
+        jit_finish(&(*image)->jit);
+}
+
 void processes_forget(struct processes *processes, int64_t before_ns)
 {
     size_t kept = 0;
     vec_each (image, &processes->images) {
         address_space_forget(&(*image)->space, before_ns);
-        if ((*image)->end_ns > before_ns)
+        if ((*image)->end_ns > before_ns) {
             processes->images.items[kept++] = *image;
-        else
+        } else {
+            jit_finish(&(*image)->jit);
             destroy_image(*image);
+        }
     }
     if (kept == processes->images.count)
         return;

@@ -1,6 +1,7 @@
 // The program's processes and threads as they come and go, and the code that each has mapped.
 #pragma once
 
+#include "record/jit.h"
 #include "record/procfs.h"
 #include "record/session.h"
 
@@ -16,6 +17,7 @@ struct image {
     uint32_t earlier;      // the pid's image before this one, as in `latest_of_pid`
     struct id_map threads; // by tid
     struct address_space space;
+    struct jit jit;
 };
 
 // Set `session`; the rest starts zeroed.
@@ -52,5 +54,7 @@ void processes_on_map(struct processes *processes, struct image *image,
 // Takes the image's mappings from /proc, for when their events may have been missed.
 void processes_rescan(struct processes *processes, struct image *image, int64_t time_ns);
 
+// Names the generated code of the images that are left at the end.
+void processes_finish(struct processes *processes);
 // Promises that no earlier time will be asked about, and frees the images that ended by then.
 void processes_forget(struct processes *processes, int64_t before_ns);

@@ -279,6 +279,7 @@ static void finish(struct recorder *recorder)
         if ((*sampler)->finish)
             (*sampler)->finish(*sampler);
     accounts_settle(&recorder->processes, recorder->usage);
+    processes_finish(&recorder->processes);
     catalog_name_locations(&session->catalog, &session->builder);
     capture_write_end(session->writer);
     recorder->write_errno = capture_writer_flush(session->writer);

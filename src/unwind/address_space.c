@@ -74,6 +74,8 @@ location_id address_space_locate(const struct address_space *space, struct build
                                  uint64_t address, int64_t time_ns)
 {
     const struct mapping *mapping = address_space_find(space, address, time_ns);
+    if (mapping && !mapping->module && space->generated)
+        return space->generated->locate(space->generated, address, time_ns);
     if (!mapping || !mapping->module)
         return builder_placeholder(builder, DWELL_ROLE_UNKNOWN_CODE);
     return builder_location(builder, mapping->module, address - mapping->bias, 0);

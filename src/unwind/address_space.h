@@ -11,9 +11,15 @@ struct mapping {
     int64_t until_ns; // when it was replaced
 };
 
+// Whoever can name the code that belongs to no file.
+struct generated_code {
+    location_id (*locate)(struct generated_code *code, uint64_t address, int64_t time_ns);
+};
+
 struct address_space {
-    VEC(struct mapping) current;  // disjoint, by address
-    VEC(struct mapping) replaced; // oldest first
+    struct generated_code *generated; // may be NULL
+    VEC(struct mapping) current;      // disjoint, by address
+    VEC(struct mapping) replaced;     // oldest first
 };
 
 void address_space_deinit(struct address_space *space);

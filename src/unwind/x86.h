@@ -1,5 +1,5 @@
 // Just enough of x86-64 to follow the stack pointer through code: how long each instruction is,
-// where it goes next, and what it does to rsp and rbp.
+// where it goes next, and what it does to rsp and rbp. Nothing else about it is decoded.
 #pragma once
 
 #include "base/cursor.h"

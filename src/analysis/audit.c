@@ -83,19 +83,32 @@ static bool is_notable(const struct findings *findings, double cost, double leas
     return cost > 0 && cost >= least_share * findings->whole;
 }
 
+// That sampler's rate is held to the kernel's tick, but its copies of the stack have no such limit.
+static bool was_sampled_by_signal(const struct profile *profile)
+{
+    vec_each (run, &profile->runs)
+        if (string_equals(profile_text(profile, run->sampler), "signal"))
+            return true;
+    return false;
+}
+
+static const char *cure_for_cut_off(const struct profile *profile)
+{
+    if (was_sampled_by_signal(profile))
+        return "Record with a larger --stack-size, up to 64M.";
+    vec_each (run, &profile->runs)
+        if (run->stack_bytes && run->stack_bytes < LARGEST_STACK_COPY)
+            return "Record with --stack-size 64K, or with --sampler signal, which copies more.";
+    return "Record with --sampler signal, which copies more than perf events can.";
+}
+
 static void note_broken_stacks(const struct profile *profile, const struct findings *findings,
                                note_list *notes)
 {
-    bool copies_little = false;
-    vec_each (run, &profile->runs)
-        copies_little |= run->stack_bytes && run->stack_bytes < LARGEST_STACK_COPY;
-
     double cut_off = findings->by_root_role[DWELL_ROLE_CUT_OFF];
     if (is_notable(findings, cut_off, least_broken_share))
         notes_add(notes,
-                  copies_little ? "Record with --stack-size 64K."
-                                : "That is the most that perf events copy; keep large arrays off "
-                                  "the stack, or read these callers under [cut off].",
+                  cure_for_cut_off(profile),
                   "%s of the stacks were cut off, being deeper than what a sample copies, so "
                   "their outer callers' totals are too low.",
                   format_share(cut_off, findings->whole).text);
@@ -191,7 +204,7 @@ static void note_too_little(const struct selection *selection, note_list *notes)
     bool was_recorded = false; // glibc's own profiler has no rate to set
     vec_each (run, &selection->profile->runs)
         was_recorded |= run->has_stacks;
-    const char *more = was_recorded
+    const char *more = was_recorded && !was_sampled_by_signal(selection->profile)
                            ? "Give the program more work, or record it at a higher rate with -F."
                            : "Give the program more work.";
     if (!extent.threads && selection->is_filtered)

@@ -49,9 +49,13 @@ static struct error *check_call(const string_vec *operands)
     if (options.rate_hz < 1 || options.rate_hz > RECORD_HIGHEST_RATE)
         return error_usage("-F takes a rate from 1 Hz to %s",
                            format_rate(RECORD_HIGHEST_RATE).text);
-    if (stack_size >= 0 && (stack_size < SMALLEST_STACK || stack_size > RECORD_LARGEST_PERF_STACK))
-        return error_usage("--stack-size takes from %d bytes to %dK, the most that Linux copies",
-                           SMALLEST_STACK, RECORD_LARGEST_PERF_STACK / 1024);
+    int64_t largest_stack = options.sampler == RECORD_SAMPLER_SIGNAL ? RECORD_LARGEST_SIGNAL_STACK
+                                                                     : RECORD_LARGEST_PERF_STACK;
+    if (stack_size >= 0 && (stack_size < SMALLEST_STACK || stack_size > largest_stack))
+        return error_usage("--stack-size takes from %d bytes to %dK, the most that perf events "
+                           "copy, or to %dM with --sampler signal",
+                           SMALLEST_STACK, RECORD_LARGEST_PERF_STACK >> 10,
+                           RECORD_LARGEST_SIGNAL_STACK >> 20);
     if (options.sampler == RECORD_SAMPLER_SIGNAL && record_needs_perf(&options))
         return error_usage("%s needs perf events; leave out --sampler signal",
                            options.pid              ? "-p"
@@ -187,7 +191,7 @@ static const struct cli_option recording_options[] = {
      .choices = sampler_names, .choice = &sampler},
     {"wall", .help = "also record real time, with the stacks of threads that wait",
      .flag = &options.samples_wall},
-    {"stack-size", 0, "SIZE", "stack that a sample copies, up to 64K (64K; less above 1 kHz)",
+    {"stack-size", 0, "SIZE", "stack that a sample copies (64K; less above 1 kHz; 1M with signals)",
      .size = &stack_size},
     {"kernel", .help = "also sample time in the kernel, which needs privileges",
      .flag = &options.samples_kernel},

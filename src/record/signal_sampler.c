@@ -212,8 +212,10 @@ static struct image *image_of(struct processes *processes, struct source *source
     if (source->has_image)
         return processes_image(processes, source->pid, source->created_ns);
     source->has_image = true;
-    return processes_on_exec(processes, source->pid, name_in(source->ring.shared->name).text,
-                             source->created_ns);
+    struct thread_name name = name_in(source->ring.shared->name);
+    struct image *image = processes_on_exec(processes, source->pid, name.text, source->created_ns);
+    image->is_forked = source->ring.shared->is_forked != 0;
+    return image;
 }
 
 // Death is checked first, so that what is read after it is final.

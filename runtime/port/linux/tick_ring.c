@@ -164,7 +164,7 @@ static void publish_maps(void)
     dwell_syscall(SYS_munmap, buffer, MAPS_BUFFER);
 }
 
-static bool share_ring(int descriptor)
+static bool share_ring(int descriptor, bool is_forked)
 {
     for (ring_size = wanted_ring_size;
          ring_size && DWELL_TICK_UNIT + ring_size > dwell_share_capacity();)
@@ -177,6 +177,7 @@ static bool share_ring(int descriptor)
         return false;
     made->magic = DWELL_TICK_RING_MAGIC;
     made->pid = (uint32_t)dwell_syscall(SYS_getpid);
+    made->is_forked = is_forked;
     made->created_ns = dwell_share_first_use_ns();
     dwell_syscall(SYS_prctl, PR_GET_NAME, made->name, 0L, 0L, 0L);
     ring = made;
@@ -190,7 +191,7 @@ static void open_ring(void)
     struct dwell_tick_ring *parents = atomic_exchange(&ring, NULL);
     size_t parents_size = ring_size;
     long descriptor = dwell_syscall(SYS_memfd_create, "dwell", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    bool is_shared = descriptor >= 0 && share_ring((int)descriptor);
+    bool is_shared = descriptor >= 0 && share_ring((int)descriptor, parents != NULL);
     if (descriptor >= 0)
         dwell_syscall(SYS_close, descriptor);
     if (!is_shared && ring)

@@ -120,7 +120,7 @@ static void arm(struct dwell_ticker *ticker)
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
                              .sigev_signo = TICK_SIGNAL,
                              ._sigev_un._tid = (pid_t)ticker->tid};
-    const int64_t interval_and_first[] = {0, interval_ns, 0, interval_ns};
+    const int64_t interval_and_first[] = {0, interval_ns, 0, interval_ns / 2};
     if (take_signal() &&
         dwell_syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &ticker->timer) == 0) {
         dwell_syscall(SYS_timer_settime64, ticker->timer, 0, interval_and_first, NULL);

@@ -23,7 +23,7 @@ struct dwell_tick_ring {
     char name[DWELL_TICK_NAME];
     _Atomic uint64_t head, tail; // these only grow
     _Atomic uint64_t lost_samples, lost_periods;
-    uint32_t is_forked; // rather than started by exec
+    uint32_t is_forked;             // rather than started by exec
     _Atomic uint32_t is_incomplete; // set if a thread, or a child process, could not be sampled
 };
 

@@ -107,8 +107,7 @@ static void note_broken_stacks(const struct profile *profile, const struct findi
 {
     double cut_off = findings->by_root_role[DWELL_ROLE_CUT_OFF];
     if (is_notable(findings, cut_off, least_broken_share))
-        notes_add(notes,
-                  cure_for_cut_off(profile),
+        notes_add(notes, cure_for_cut_off(profile),
                   "%s of the stacks were cut off, being deeper than what a sample copies, so "
                   "their outer callers' totals are too low.",
                   format_share(cut_off, findings->whole).text);

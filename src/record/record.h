@@ -5,7 +5,11 @@
 #include "base/units.h"
 #include "profile/profile.h"
 
-enum { RECORD_HIGHEST_RATE = 20000, RECORD_LARGEST_PERF_STACK = 65536, RECORD_LARGEST_SIGNAL_STACK = 64 << 20 };
+enum {
+    RECORD_HIGHEST_RATE = 20000,
+    RECORD_LARGEST_PERF_STACK = 65536,
+    RECORD_LARGEST_SIGNAL_STACK = 64 << 20
+};
 
 struct record_progress {
     int64_t elapsed_ns;

@@ -204,7 +204,7 @@ static void note_trouble(struct signal_sampler *sampler, struct source *source)
         builder_note(&session->builder,
                      "Raise its limits on pending signals, memory and open files, and record it "
                      "without a change of user or root folder.",
-                     "Some threads or child processes of the program could not be sampled.");
+                     "Some of the program's threads or processes could not be sampled.");
 }
 
 static struct image *image_of(struct processes *processes, struct source *source)
@@ -258,7 +258,7 @@ static void finish(struct sampler *base)
         builder_note(&sampler->processes->session->builder,
                      "Record it with perf events, or link it with -ldwell.",
                      "The signal sampler never started in the program, which did not load dwell's "
-                     "runtime or may not create timers.");
+                     "runtime or could not reach the recorder.");
 }
 
 static void destroy(struct sampler *base)

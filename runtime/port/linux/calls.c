@@ -4,6 +4,7 @@
 #include "runtime/port/linux/lifecycle.h"
 #include "runtime/port/linux/phase.h"
 #include "runtime/port/linux/share.h"
+#include "runtime/port/linux/tick_ring.h"
 
 #include <sys/mman.h>
 
@@ -129,6 +130,7 @@ void dwell_count_new_call(uintptr_t site, uintptr_t callee)
         dwell_share_give_up();
         return;
     }
+    dwell_tick_ring_open();
     if (count(site, callee)) {
         decide(DWELL_HOOK_COUNTING);
     } else {

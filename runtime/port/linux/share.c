@@ -184,12 +184,6 @@ struct dwell_segment *dwell_share_segment(void)
     return share->segment;
 }
 
-int64_t dwell_share_first_use_ns(void)
-{
-    struct share *share = current;
-    return share && share->segment ? share->segment->created_ns : dwell_now_ns();
-}
-
 void dwell_share_give_up(void)
 {
     if (latest_segment)

@@ -25,8 +25,6 @@ void dwell_share_forget_parent(void);
 size_t dwell_share_capacity(void);
 bool dwell_share_size_file(int descriptor, size_t size);
 bool dwell_share_send(int descriptor);
-// When the segment was made, or now if there is none yet.
-int64_t dwell_share_first_use_ns(void);
 
 // A chunk with no arcs, of about `size` bytes or more, or NULL. One that a dead thread had still
 // holds what that left in DWELL_CHUNK_PRIVATE.

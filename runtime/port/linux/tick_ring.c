@@ -1,6 +1,7 @@
 #include "runtime/port/linux/tick_ring.h"
 
 #include "format/tick_ring.h"
+#include "runtime/port/linux/phase.h"
 #include "runtime/port/linux/share.h"
 #include "runtime/port/linux/system.h"
 #include "runtime/port/linux/ticks.h"
@@ -13,6 +14,7 @@
 
 enum { USUAL_STACK = 8 << 20, LEAST_FOREIGN_COPY = 64 << 10, MAPS_BUFFER = 32 << 10 };
 
+static int64_t period_ns;
 static size_t most_stack, wanted_ring_size, ring_size;
 static struct dwell_tick_ring *_Atomic ring;
 static _Atomic unsigned long long published_loads;
@@ -178,7 +180,7 @@ static bool share_ring(int descriptor, bool is_forked)
     made->magic = DWELL_TICK_RING_MAGIC;
     made->pid = (uint32_t)dwell_syscall(SYS_getpid);
     made->is_forked = is_forked;
-    made->created_ns = dwell_share_first_use_ns();
+    made->created_ns = dwell_now_ns();
     dwell_syscall(SYS_prctl, PR_GET_NAME, made->name, 0L, 0L, 0L);
     ring = made;
     publish_maps();
@@ -205,10 +207,10 @@ static void open_ring(void)
 static void open_ring_guarded(void)
 {
     struct dwell_guard guard;
-    if (dwell_guard_enter(&guard)) {
-        open_ring();
+    bool is_guarded = dwell_guard_enter(&guard); // a hook holds the guard already
+    open_ring();
+    if (is_guarded)
         dwell_guard_leave(&guard);
-    }
 }
 
 static size_t take_number(const char **text)
@@ -234,19 +236,28 @@ static bool has_loaded_more(void)
     return atomic_exchange(&published_loads, loads) != loads;
 }
 
-void dwell_tick_ring_start(void)
+void dwell_tick_ring_open(void)
 {
+    static _Atomic int was_tried;
+    if (atomic_exchange(&was_tried, true))
+        return;
     const char *request = dwell_environment(DWELL_TICKS_VARIABLE);
     if (!request || !dwell_share_is_wanted())
         return;
-    int64_t period_ns = (int64_t)take_number(&request);
+    period_ns = (int64_t)take_number(&request);
     most_stack = take_number(&request);
     wanted_ring_size = take_number(&request);
-    if (period_ns <= 0 || (wanted_ring_size & (wanted_ring_size - 1)) ||
-        !dwell_ticks_start(period_ns, on_tick))
+    if (period_ns > 0 && (wanted_ring_size & (wanted_ring_size - 1)) == 0)
+        open_ring_guarded();
+}
+
+void dwell_tick_ring_start(void)
+{
+    dwell_tick_ring_open();
+    if (!ring)
         return;
-    has_loaded_more();
-    open_ring_guarded();
+    if (!dwell_ticks_start(period_ns, on_tick))
+        ring->is_incomplete = true;
     pthread_atfork(NULL, NULL, open_ring_guarded);
 }
 

@@ -3,7 +3,12 @@
 #ifndef DWELL_LINUX_TICK_RING_H
 #define DWELL_LINUX_TICK_RING_H
 
-// Both do nothing unless the recorder asked for a ring.
+// These do nothing unless the recorder asked for a ring.
+
+// Tells the recorder of this process image, if that is still to do. It must come before the first
+// call is counted, so a hook may call it.
+void dwell_tick_ring_open(void);
+// From dwell_runtime_start().
 void dwell_tick_ring_start(void);
 // Just before a library is unloaded, or the program exits.
 void dwell_tick_ring_note_unload(void);

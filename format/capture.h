@@ -106,6 +106,7 @@ enum dwell_run_flag {
     DWELL_RUN_HAS_STACKS = 1 << 1,   // samples hold their callers, not only their own address
     DWELL_RUN_WILL_END = 1 << 2,     // the writer means to finish with an END block
     DWELL_RUN_HAS_MAPPINGS = 1 << 3, // without its mapping, an event's address means nothing
+    DWELL_RUN_WALKS_FRAMES = 1 << 4, // events' samples hold frame-pointer walks, not yet checked
 };
 
 // What a function stands for. All but the first two are placeholders.

@@ -113,7 +113,15 @@ static void note_broken_stacks(const struct profile *profile, const struct findi
                   format_share(cut_off, findings->whole).text);
 
     double no_rules = findings->by_root_role[DWELL_ROLE_NO_RULES];
-    if (is_notable(findings, no_rules, least_broken_share))
+    bool walks_frames = false;
+    vec_each (run, &profile->runs)
+        walks_frames |= run->walks_frames;
+    if (walks_frames && is_notable(findings, no_rules, least_broken_share))
+        notes_add(notes, "Build that code with -fno-omit-frame-pointer, or use `dwell record`.",
+                  "%s of the stacks end early, under [caller unknown], in code that keeps no "
+                  "frame pointer.",
+                  format_share(no_rules, findings->whole).text);
+    else if (is_notable(findings, no_rules, least_broken_share))
         notes_add(notes, "Build that code with -fasynchronous-unwind-tables.",
                   "%s of the stacks end early, under [caller unknown], in code that has no unwind "
                   "tables.",

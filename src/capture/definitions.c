@@ -26,6 +26,7 @@ void define_run(struct definitions *out, run_id id)
     uint64_t numbers[] = {
         [DWELL_RUN_ID] = (uint64_t)run->start_unix_ns,
         [DWELL_RUN_FLAGS] = (run->big_endian ? DWELL_RUN_BIG_ENDIAN : 0) |
+                            (run->walks_frames ? DWELL_RUN_WALKS_FRAMES : 0) |
                             (run->has_stacks ? DWELL_RUN_HAS_STACKS : 0) | DWELL_RUN_WILL_END,
         [DWELL_RUN_POINTER_SIZE] = run->pointer_size,
         [DWELL_RUN_MACHINE] = run->machine,

@@ -25,6 +25,7 @@ struct run {
     uint8_t pointer_size;
     bool big_endian;
     bool has_stacks; // without them, callers' totals can only come from arcs
+    bool walks_frames; // its stacks come from frame pointers
     uint32_t cpus;
     uint32_t stack_bytes; // the most that one sample copied
     int64_t start_unix_ns;

@@ -111,6 +111,14 @@ static struct binary *find_binary(struct catalog *catalog, struct builder *build
     return NULL;
 }
 
+struct binary *catalog_seek(struct catalog *catalog, struct builder *builder, module_id module)
+{
+    struct binary *binary = catalog_binary(catalog, module);
+    if (!binary && (binary = find_binary(catalog, builder, module)))
+        bind_module(catalog, module, binary);
+    return binary;
+}
+
 void catalog_name_locations(struct catalog *catalog, struct builder *builder)
 {
     size_t module_count = builder->profile->modules.count;
@@ -119,12 +127,9 @@ void catalog_name_locations(struct catalog *catalog, struct builder *builder)
         needs_names[location->module] |= !location->frame;
 
     for (module_id module = 1; module < module_count; module++) {
-        if (!needs_names[module])
+        struct binary *binary = needs_names[module] ? catalog_seek(catalog, builder, module) : NULL;
+        if (!binary)
             continue;
-        struct binary *binary = catalog_binary(catalog, module);
-        if (!binary && !(binary = find_binary(catalog, builder, module)))
-            continue;
-        bind_module(catalog, module, binary);
         CLEANUP(symbolizer_deinit) struct symbolizer symbolizer;
         symbolizer_init(&symbolizer, builder, module, binary);
         symbolizer_name_locations(&symbolizer);

@@ -21,6 +21,9 @@ module_id catalog_module(struct catalog *catalog, struct builder *builder, struc
 // NULL if the module has no binary, or that has been overwritten.
 struct binary *catalog_binary(const struct catalog *catalog, module_id module);
 
+// The same, but if need be it looks among the given binaries and at the recorded path.
+struct binary *catalog_seek(struct catalog *catalog, struct builder *builder, module_id module);
+
 // Names all locations that have no frame yet, from the given binaries or those at the recorded
 // paths. A binary that is missing or is another build becomes a note.
 void catalog_name_locations(struct catalog *catalog, struct builder *builder);

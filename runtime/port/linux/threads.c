@@ -17,14 +17,11 @@ typedef int create_function(pthread_t *, const pthread_attr_t *, thread_function
 extern create_function __pthread_create __attribute__((weak));
 __attribute__((used)) static __typeof__(timer_create) *const uses_pthread_create = timer_create;
 
-// Room for libc's frames, which lie between ours and the top of the stack.
-enum { FRAMES_ABOVE = 1024 };
-
 // Ending in a tail call keeps this function out of the thread's stacks.
 static void *run_thread(void *given)
 {
     struct dwell_ticker *ticker = given;
-    dwell_ticker_run(ticker, (uintptr_t)__builtin_frame_address(0) + FRAMES_ABOVE);
+    dwell_ticker_run(ticker, (uintptr_t)__builtin_frame_address(0) + DWELL_FRAMES_ABOVE_THREAD);
     return ticker->start(ticker->argument);
 }
 

@@ -8,6 +8,9 @@
 #include <stdint.h>
 #include <ucontext.h>
 
+// Room for libc's frames, which lie between that of a thread's function and its `stack_top`.
+enum { DWELL_FRAMES_ABOVE_THREAD = 1024 };
+
 // The kernel looks at timers only at its own tick, so one of ours may stand for several periods.
 struct dwell_tick {
     const ucontext_t *context;

@@ -16,6 +16,7 @@ void decoder_init(struct decoder *decoder, struct reading *reading)
 
 void decoder_deinit(struct decoder *decoder)
 {
+    frame_walks_deinit(&decoder->frame_walks);
     for (size_t kind = 0; kind < COUNT_OF(decoder->rows); kind++)
         id_map_deinit(&decoder->rows[kind]);
     vec_deinit(&decoder->periods);

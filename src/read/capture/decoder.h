@@ -1,6 +1,7 @@
 // The state of reading one run from a capture, shared by the files in this folder.
 #pragma once
 
+#include "read/capture/frame_walks.h"
 #include "read/reader.h"
 #include "unwind/address_space.h"
 
@@ -34,6 +35,7 @@ struct decoder {
     struct id_map open_zones_of_thread; // likewise
     VEC(struct open_zones) open_zones;
     VEC(struct metric_value) values;
+    struct frame_walks frame_walks;
 };
 
 void decoder_init(struct decoder *decoder, struct reading *reading);

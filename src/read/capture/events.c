@@ -55,9 +55,20 @@ static struct metric_value cost_of_periods(struct decoder *decoder, uint64_t met
     return cost;
 }
 
+static location_id locate_caller(const struct event_stream *stream, const struct run *run,
+                                 uint64_t address)
+{
+    const struct machine *machine = run->walks_frames ? machine_for(run->machine) : NULL;
+    if (run->walks_frames && !address)
+        return 0;
+    return locate(stream,
+                  call_of_return_address(machine ? address & machine->code_address_mask : address));
+}
+
 static void read_sample(struct event_stream *stream)
 {
     struct builder *builder = stream->decoder->builder;
+    const struct run *run = &builder->profile->runs.items[stream->decoder->run];
     struct sample sample = {.time_ns = read_time(stream), .cpu = stream->cpu, .count = 1};
     uint64_t metric = cursor_varint(stream->in), periods = cursor_varint(stream->in);
     uint64_t depth = cursor_varint(stream->in);
@@ -67,11 +78,14 @@ static void read_sample(struct event_stream *stream)
         uint64_t address = read_address(stream);
         if (!stream->in->failed)
             vec_push(&stream->locations,
-                     locate(stream, i ? call_of_return_address(address) : address));
+                     i ? locate_caller(stream, run, address) : locate(stream, address));
     }
     if (stream->in->failed)
         return;
 
+    if (run->walks_frames)
+        frame_walks_check(&stream->decoder->frame_walks, stream->decoder->reading, run->machine,
+                          &stream->locations);
     while (stream->locations.count)
         sample.stack = builder_stack(builder, sample.stack, vec_pop(&stream->locations));
     sample.thread = current_thread(stream);

@@ -52,6 +52,7 @@ static uint32_t on_run(struct decoder *decoder, const uint64_t *number, const st
     run->pointer_size = (uint8_t)number[DWELL_RUN_POINTER_SIZE];
     run->big_endian = number[DWELL_RUN_FLAGS] & DWELL_RUN_BIG_ENDIAN;
     run->has_stacks = number[DWELL_RUN_FLAGS] & DWELL_RUN_HAS_STACKS;
+    run->walks_frames = number[DWELL_RUN_FLAGS] & DWELL_RUN_WALKS_FRAMES;
     run->cpus = (uint32_t)number[DWELL_RUN_CPUS];
     run->stack_bytes = (uint32_t)number[DWELL_RUN_STACK_BYTES];
     run->start_unix_ns = (int64_t)number[DWELL_RUN_START_UNIX_NS];

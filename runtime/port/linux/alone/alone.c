@@ -4,7 +4,9 @@
 #include "runtime/port/linux/alone/modules.h"
 #include "runtime/port/linux/alone/output.h"
 #include "runtime/port/linux/alone/run.h"
+#include "runtime/port/linux/alone/samples.h"
 #include "runtime/port/linux/alone/stream.h"
+#include "runtime/port/linux/alone/text.h"
 #include "runtime/port/linux/share.h"
 #include "runtime/port/linux/system.h"
 
@@ -17,6 +19,9 @@
 // Writing waits this long, or longer where that keeps its cost to about 1%.
 enum { SHORTEST_PAUSE_NS = 100 * 1000 * 1000, PAUSE_PER_WORK = 100 };
 
+#define RATE_VARIABLE "DWELL_RATE"
+enum { USUAL_RATE = 1000, HIGHEST_RATE = 100000, NS_PER_SECOND = 1000000000 };
+
 enum { FREE, HELD, AWAITED };
 
 // A fork wipes this, even one that libc knows nothing of.
@@ -27,7 +32,8 @@ static struct recording {
     int64_t started_ns, next_write_ns;
 } * recording;
 
-static uint64_t period_ns;
+static uint64_t period_ns; // 0 for no samples
+static bool is_ticking;
 
 // One thread's hold on the recording.
 struct turn {
@@ -92,11 +98,37 @@ static bool write_gathered(bool is_exact)
     int64_t before_ns = dwell_now_ns();
     dwell_modules_announce();
     dwell_counts_drain(before_ns, is_exact);
+    dwell_samples_drain(period_ns);
     dwell_stream_flush();
     int64_t pause_ns = (dwell_now_ns() - before_ns) * PAUSE_PER_WORK;
     recording->next_write_ns =
         before_ns + (pause_ns > SHORTEST_PAUSE_NS ? pause_ns : SHORTEST_PAUSE_NS);
     return true;
+}
+
+static void on_tick(const struct dwell_tick *tick)
+{
+    struct turn turn;
+    if (!take_turn(&turn))
+        return;
+    if (ensure_running()) {
+        if (period_ns)
+            dwell_samples_add(tick);
+        if (dwell_stream_is_filling() || dwell_now_ns() >= recording->next_write_ns)
+            write_gathered(false);
+    }
+    end_turn(&turn);
+}
+
+static void note_trouble(void)
+{
+    if (dwell_share_next_chunk(NULL) && dwell_share_segment()->gave_up)
+        dwell_stream_note("A process stopped counting calls, so some counts are too low.",
+                          "Raise its limit on memory.");
+    if (period_ns && (!is_ticking || dwell_ticks_missed_threads()))
+        dwell_stream_note("Some threads could not be given a timer, so they have no samples.",
+                          "Raise the limit on pending signals with `ulimit -i`, and let the "
+                          "program call timer_create.");
 }
 
 static void finish(enum dwell_ending ending, int status)
@@ -105,9 +137,7 @@ static void finish(enum dwell_ending ending, int status)
     if (!take_turn(&turn))
         return;
     if (write_gathered(true)) {
-        if (dwell_share_next_chunk(NULL) && dwell_share_segment()->gave_up)
-            dwell_stream_note("A process stopped counting calls, so some counts are too low.",
-                              "Raise its limit on memory.");
+        note_trouble();
         dwell_run_end(ending, status);
     }
     recording->phase = ENDED;
@@ -160,6 +190,19 @@ __attribute__((destructor)) static void await_exit(void)
         on_exit(finish_at_exit, NULL);
 }
 
+static uint64_t read_rate(void)
+{
+    const char *given = dwell_environment(RATE_VARIABLE), *end = given;
+    if (!given)
+        return USUAL_RATE;
+    uint64_t rate = dwell_parse_number(&end, 10);
+    if (!*end && end - given < 10 && rate <= HIGHEST_RATE)
+        return rate;
+    dwell_complain((const char *const[]){RATE_VARIABLE "=", given,
+                                         " is not a rate from 0 to 100000; using 1000.", NULL});
+    return USUAL_RATE;
+}
+
 void dwell_alone_start(void)
 {
     struct turn turn;
@@ -168,8 +211,13 @@ void dwell_alone_start(void)
     adopt_process();
     dwell_output_configure();
     pthread_atfork(NULL, NULL, adopt_process);
+    uint64_t rate = read_rate();
+    period_ns = rate ? NS_PER_SECOND / rate : 0;
     if (take_turn(&turn)) {
         ensure_running();
         end_turn(&turn);
     }
+    // Even with no samples to take, it is the ticks that write the counts.
+    if (!dwell_output_has_failed())
+        is_ticking = dwell_ticks_start(rate ? (int64_t)period_ns : SHORTEST_PAUSE_NS, on_tick);
 }

@@ -2,6 +2,7 @@
 
 #include "runtime/port/linux/alone/modules.h"
 #include "runtime/port/linux/alone/output.h"
+#include "runtime/port/linux/alone/samples.h"
 #include "runtime/port/linux/alone/stream.h"
 #include "runtime/port/linux/alone/text.h"
 #include "runtime/port/linux/system.h"
@@ -36,8 +37,10 @@ static void describe_run(uint64_t id, bool is_sampled)
     dwell_read_line("/proc/self/cmdline", line, sizeof line);
     const uint64_t numbers[DWELL_RUN_NUMBERS] = {
         [DWELL_RUN_ID] = id,
-        [DWELL_RUN_FLAGS] = DWELL_RUN_WILL_END | DWELL_RUN_HAS_MAPPINGS | DWELL_RUN_HAS_STACKS |
-                            (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? DWELL_RUN_BIG_ENDIAN : 0),
+        [DWELL_RUN_FLAGS] =
+            DWELL_RUN_WILL_END | DWELL_RUN_HAS_MAPPINGS |
+            (DWELL_WALKS_FRAMES ? DWELL_RUN_HAS_STACKS | DWELL_RUN_WALKS_FRAMES : 0) |
+            (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? DWELL_RUN_BIG_ENDIAN : 0),
         [DWELL_RUN_POINTER_SIZE] = sizeof(void *),
         [DWELL_RUN_MACHINE] = __ehdr_start.e_machine,
         [DWELL_RUN_START_TICKS] = (uint64_t)start_ns,
@@ -77,6 +80,7 @@ bool dwell_run_begin(int64_t started_ns, uint64_t period_ns)
         return false;
     start_ns = started_ns;
     dwell_stream_start();
+    dwell_samples_start();
     describe_run(id, period_ns);
     if (period_ns)
         describe_metric(period_ns);

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { test } from 'node:test';
 
 import { assertCalls, compileLibrary } from '../calls/support.mjs';
-import { Workspace, assertNear, assertNote, built, row } from '../support/index.mjs';
+import { Workspace, assertNear, assertNote, built, findRow, row } from '../support/index.mjs';
 import { captures, compileLinked, linkings, runAlone } from './support.mjs';
 
 function prepare(linking) {
@@ -50,7 +50,7 @@ for (const linking of Object.keys(linkings)) {
             const report = live('threads');
             assertCalls(report, { leaf: 1120, work: 2 });
             assertNear(milliseconds(report, 'work'), 600, 150);
-            assert.doesNotMatch(`${report.notes}`, /end early/);
+            assert.ok((findRow(report, '[caller unknown]')?.total ?? 0) < 0.2 * report.total);
             const threads = work.report('out', '--by', 'thread');
             for (const name of [/left/, /right/]) assertNear(milliseconds(threads, name), 300, 90);
         });

@@ -102,7 +102,7 @@ static void replace(void)
 
 static void fail_to_replace(void)
 {
-    execlp("no such program", "", (char *)NULL);
+    execlp("./no such program", "none", (char *)NULL);
     if (errno != ENOENT)
         exit(1);
 }

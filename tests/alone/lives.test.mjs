@@ -102,6 +102,14 @@ test('a second run replaces the file, unless the first still writes it', () => {
     assertCalls(work.report(captures(work)[1]), { leaf: 1100 });
 });
 
+test('a program that starts paused records only its phase', () => {
+    const [work, app] = prepare();
+    runAlone(work, [app, 'phase'], { env: { DWELL_PHASE: 'P' } });
+    const report = work.report('out');
+    assertCalls(report, { leaf: 5 });
+    assertNear(report.total / 1e6, 300, 90);
+});
+
 test('SIGKILL loses little', () => {
     const [work, app] = prepare();
     runAlone(work, ['sh', '-c', `${app} kill; test $? = 137`]);

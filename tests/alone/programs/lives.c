@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #include "spin.h"
 
+#include <dwell.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -128,6 +129,15 @@ static void fork_busy(void)
     wait(NULL);
 }
 
+static void phase(void)
+{
+    SPIN_MS(300);
+    dwell_start();
+    call_leaf(5);
+    busy();
+    dwell_stop();
+}
+
 static void hold(void)
 {
     printf("%d\n", getpid());
@@ -143,7 +153,7 @@ int main(int argc, char **argv)
     } deeds[] = {{"threads", threads}, {"crowd", crowd},    {"daemon", daemonise},
                  {"kill", be_killed},  {"quit", quit},      {"exec", replace},
                  {"orphan", orphan},   {"fork", fork_busy}, {"failed-exec", fail_to_replace},
-                 {"busy", busy},       {"hold", hold}};
+                 {"busy", busy},       {"hold", hold},      {"phase", phase}};
     self = argv[0];
     call_leaf(1000);
     for (size_t i = 0; i < sizeof deeds / sizeof *deeds; i++)

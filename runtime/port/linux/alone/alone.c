@@ -7,6 +7,7 @@
 #include "runtime/port/linux/alone/samples.h"
 #include "runtime/port/linux/alone/stream.h"
 #include "runtime/port/linux/alone/text.h"
+#include "runtime/port/linux/phase.h"
 #include "runtime/port/linux/share.h"
 #include "runtime/port/linux/system.h"
 
@@ -112,7 +113,7 @@ static void on_tick(const struct dwell_tick *tick)
     if (!take_turn(&turn))
         return;
     if (ensure_running()) {
-        if (period_ns)
+        if (period_ns && dwell_phase_is_recording())
             dwell_samples_add(tick);
         if (dwell_stream_is_filling() || dwell_now_ns() >= recording->next_write_ns)
             write_gathered(false);

@@ -62,7 +62,12 @@ class Target extends Workspace {
         });
         const hook = flags.filter((flag) => flag === '-pg');
         // qemu 7.2 lists code as not executable if it follows data of the same file.
-        const libraries = ['-Wl,-z,noseparate-code', '-pthread', `-L${this.path('lib')}`, '-ldwell'];
+        const libraries = [
+            '-Wl,-z,noseparate-code',
+            '-pthread',
+            `-L${this.path('lib')}`,
+            '-ldwell',
+        ];
         return this.compile(object, { compiler: gcc, flags: [...hook, ...linking, ...libraries] });
     }
 

@@ -10,19 +10,19 @@
 #include <pthread.h>
 #include <sys/resource.h>
 
-static _Atomic char phase; // a DWELL_PHASE letter, or 0 until the environment has been read
+static _Atomic int phase; // a DWELL_PHASE letter, or 0 until the environment has been read
 static char *inherited_phase;
 static _Atomic uint32_t switching_in; // the pid that holds the lock, so that a fork frees it
 
 static char current_phase(void)
 {
     if (!phase) {
-        char unknown = 0;
+        int unknown = 0;
         inherited_phase = (char *)dwell_environment(DWELL_PHASE_VARIABLE);
         atomic_compare_exchange_strong(&phase, &unknown,
                                        inherited_phase ? *inherited_phase : DWELL_PHASE_RECORDING);
     }
-    return phase;
+    return (char)phase;
 }
 
 bool dwell_phase_is_recording(void)

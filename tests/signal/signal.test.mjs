@@ -2,7 +2,16 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { Workspace, assertNear, assertNote, assertShare, built, edge, findRow, row } from '../support/index.mjs';
+import {
+    Workspace,
+    assertNear,
+    assertNote,
+    assertShare,
+    built,
+    edge,
+    findRow,
+    row,
+} from '../support/index.mjs';
 
 const MS = 1e6;
 const signal = { flags: ['--sampler', 'signal'] };
@@ -23,7 +32,10 @@ function compilePlugin(work, name, flags = []) {
 }
 
 function recordLife(name, options = {}, work = new Workspace()) {
-    const { stdout } = work.record([work.compile('signal/programs/lives.c'), name], { ...signal, ...options });
+    const { stdout } = work.record([work.compile('signal/programs/lives.c'), name], {
+        ...signal,
+        ...options,
+    });
     return { work, stdout, report: work.report() };
 }
 
@@ -41,7 +53,10 @@ test('where perf events are denied, recording works and says how', () => {
 test('with no locked memory allowed, recording works and says how', () => {
     const work = new Workspace();
     const app = work.compile('signal/programs/deep.c');
-    for (const [sampler, chosen] of [['auto', /perf|signal/], ['signal', /signal/]]) {
+    for (const [sampler, chosen] of [
+        ['auto', /perf|signal/],
+        ['signal', /signal/],
+    ]) {
         const command = [built('bin/dwell'), 'record', '--sampler', sampler, app];
         work.run(['sh', '-c', 'ulimit -l 0 && exec "$@"', 'sh', ...command]);
         assert.match(samplerOf(work), chosen);
@@ -88,7 +103,9 @@ test('a stack beyond the default copy gets a note, and a larger copy reaches mai
 for (const rate of ['50', '20k']) {
     test(`the total is true at -F ${rate}, and the report gives the rate achieved`, () => {
         const work = new Workspace();
-        work.record([work.compile('support/programs/split.c')], { flags: [...signal.flags, '-F', rate] });
+        work.record([work.compile('support/programs/split.c')], {
+            flags: [...signal.flags, '-F', rate],
+        });
         const { total, kernel = 0, samples } = work.report();
         assertNear(total + kernel, 600 * MS, 30 * MS);
         assert.ok(total > 540 * MS, `${total}`);
@@ -121,8 +138,13 @@ test('threads of both kinds are sampled and named, with signals blocked and main
 
 test("a thread that a library's constructor starts is sampled, and its calls counted", () => {
     const work = new Workspace();
-    const early = work.compile('signal/programs/early.c', { flags: [...library, '-pg'], output: 'libearly.so' });
-    const app = work.compile('signal/programs/deep.c', { flags: ['-O2', '-Wl,--no-as-needed', early] });
+    const early = work.compile('signal/programs/early.c', {
+        flags: [...library, '-pg'],
+        output: 'libearly.so',
+    });
+    const app = work.compile('signal/programs/deep.c', {
+        flags: ['-O2', '-Wl,--no-as-needed', early],
+    });
     work.record(['sh', '-c', `exec ${app}`], signal);
     const report = work.report();
     assertNear(row(report, 'early_work').self, 200 * MS, 25 * MS);
@@ -147,7 +169,9 @@ test('copying stops at memory that cannot be read, with or without process_vm_re
 
 test('plugins that were unloaded keep their names and calls', () => {
     const work = new Workspace();
-    const [linked, first, second] = ['linked', 'first', 'second'].map((name) => compilePlugin(work, name, ['-pg']));
+    const [linked, first, second] = ['linked', 'first', 'second'].map((name) =>
+        compilePlugin(work, name, ['-pg']),
+    );
     const app = work.compile('record/programs/libraries.c', { flags: ['-O2', '-g', linked] });
     work.record([app, first, 'first_work', second, 'second_work'], signal);
     const report = work.report();
@@ -160,10 +184,15 @@ test('plugins that were unloaded keep their names and calls', () => {
 
 test('a process that is gone before the recorder looks keeps its names', () => {
     const work = new Workspace();
-    const [linked, first, second] = ['linked', 'first', 'second'].map((name) => compilePlugin(work, name));
+    const [linked, first, second] = ['linked', 'first', 'second'].map((name) =>
+        compilePlugin(work, name),
+    );
     const app = work.compile('record/programs/libraries.c', { flags: ['-O2', '-g', linked] });
     const script = 'kill -STOP $PPID; "$@"; kill -CONT $PPID';
-    work.record(['sh', '-c', script, 'sh', app, first, 'first_work', second, 'second_work'], signal);
+    work.record(
+        ['sh', '-c', script, 'sh', app, first, 'first_work', second, 'second_work'],
+        signal,
+    );
     const report = work.report();
     assertUnder(report, 'main');
     for (const name of ['first_work', 'second_work']) assertShare(report, name, 25, { within: 5 });

@@ -34,7 +34,9 @@ for (const sampler of ['perf', 'signal']) {
     for (const turns of [1, 10]) {
         test(`${sampler}: 900 ms asleep and 100 ms computing, in ${turns} turns, is 90 to 10`, () => {
             const work = new Workspace();
-            const truth = JSON.parse(work.record([compile(work, 'phases'), `${turns}`], wall).stdout);
+            const truth = JSON.parse(
+                work.record([compile(work, 'phases'), `${turns}`], wall).stdout,
+            );
             const report = work.report();
             const within = 0.05 * (truth.rest + truth.compute);
             assert.equal(report.metric, 'wall');
@@ -68,7 +70,11 @@ for (const sampler of ['perf', 'signal']) {
             const { rows } = work.report('--by', 'state,function', '--state', 'blocked');
             for (const [name, state] of Object.entries(STATE_OF_WAITER)) {
                 const long = rows.filter((each) => each.name === name && each.total > 300e6);
-                assert.deepEqual(long.map((each) => each.state), [state], name);
+                assert.deepEqual(
+                    long.map((each) => each.state),
+                    [state],
+                    name,
+                );
             }
         });
     }
@@ -89,7 +95,10 @@ for (const sampler of ['perf', 'signal']) {
         const named = work.report('--by', 'thread', '--thread', 'idler');
         assert.equal(named.rows.length, 200);
         assertNote(report, /threads that did little but wait.*--thread 'the worker'/);
-        assert.doesNotMatch(JSON.stringify(work.report('--thread', 'the worker').notes), /--thread/);
+        assert.doesNotMatch(
+            JSON.stringify(work.report('--thread', 'the worker').notes),
+            /--thread/,
+        );
     });
 
     test(`${sampler}: a shell waits for its child, whose wait is seen too`, () => {
@@ -97,7 +106,10 @@ for (const sampler of ['perf', 'signal']) {
         work.record(['sh', '-c', 'sleep 0.5; true'], wall);
         const { rows } = work.report('--by', 'process,state');
         const long = rows.filter((each) => each.self > 400e6);
-        assert.deepEqual(long.map((each) => `${each.process} ${each.state}`).sort(), ['sh child', 'sleep sleep']);
+        assert.deepEqual(long.map((each) => `${each.process} ${each.state}`).sort(), [
+            'sh child',
+            'sleep sleep',
+        ]);
     });
 
     test(`${sampler}: a program that may not be read keeps its time, with a note`, () => {

@@ -131,8 +131,6 @@ static bool is_paused(const struct session *session, const struct sample *sample
 
 void session_add_wall_time(struct session *session, struct sample sample, int64_t ns)
 {
-    if (is_paused(session, &sample))
-        return;
     write_sample(session, sample, &(struct metric_value){session->wall_metric, ns}, 1);
 }
 

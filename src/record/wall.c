@@ -16,6 +16,7 @@ struct watch {
     process_id process;
     struct ledger ledger;
     int64_t end_ns; // 0 while it lives
+    bool is_paused; // its ledger is closed, and a new one opens when recording goes on
 };
 
 struct wall {
@@ -71,6 +72,7 @@ static void watch_new_threads(struct wall *wall)
         };
         if (session->options->pid && !wall->rounds) // its clocks ran before the recording
             probe_clocks(&wall->probe, watch.task, &watch.ledger.clocks);
+        watch.is_paused = !phases_is_recording(&session->phases, watch.task.pid, born_ns);
         succeed(wall, &watch);
         vec_push(&wall->watches, watch);
     }
@@ -93,6 +95,8 @@ static bool look_at(struct wall *wall, struct watch *watch)
     struct thread_clocks clocks;
     if (!probe_clocks(&wall->probe, watch->task, &clocks))
         return false;
+    if (watch->is_paused)
+        return true;
     int64_t now_ns = session_now_ns();
     if (ledger->is_blocked && clocks.turns == ledger->clocks.turns) {
         ledger_still_blocked(ledger, now_ns);
@@ -115,6 +119,8 @@ static bool look_at(struct wall *wall, struct watch *watch)
 static bool is_idle(const struct watch *watch)
 {
     const struct ledger *ledger = &watch->ledger;
+    if (watch->is_paused)
+        return true;
     return ledger->is_blocked && ledger->seen_ns - ledger->wait_began_ns > IDLE_AFTER_NS &&
            session_activity(ledger->session, ledger->thread)->sampled_ns == ledger->sampled_ns;
 }
@@ -122,6 +128,30 @@ static bool is_idle(const struct watch *watch)
 static int64_t reported_end_ns(const struct watch *watch)
 {
     return session_activity(watch->ledger.session, watch->ledger.thread)->ended_ns;
+}
+
+// Closes the ledger at a dwell_stop() since the last round, or opens a new one at a dwell_start().
+static void follow_phase(struct watch *watch, int64_t before_ns, int64_t after_ns)
+{
+    struct ledger *ledger = &watch->ledger;
+    const struct phases *phases = &ledger->session->phases;
+    if (reported_end_ns(watch))
+        after_ns = reported_end_ns(watch);
+    if (phases_is_recording(phases, watch->task.pid, after_ns) != watch->is_paused)
+        return;
+    for (before_ns = MAX(before_ns, ledger->born_ns); after_ns - before_ns > 1;) {
+        int64_t middle_ns = before_ns + (after_ns - before_ns) / 2;
+        bool has_switched =
+            phases_is_recording(phases, watch->task.pid, middle_ns) == watch->is_paused;
+        *(has_switched ? &after_ns : &before_ns) = middle_ns;
+    }
+    watch->is_paused = !watch->is_paused;
+    if (watch->is_paused) {
+        ledger_close(ledger, after_ns);
+        session_activity(ledger->session, ledger->thread)->sampled_ns = 0;
+    }
+    *ledger =
+        (struct ledger){ledger->session, ledger->thread, .born_ns = after_ns, .seen_ns = after_ns};
 }
 
 static void look_at_threads(struct wall *wall)
@@ -150,11 +180,11 @@ static void close_ended_watches(struct wall *wall)
 {
     size_t kept = 0;
     vec_each (watch, &wall->watches) {
-        if (watch->end_ns)
+        if (!watch->end_ns)
+            wall->watches.items[kept++] = *watch;
+        else if (!watch->is_paused)
             ledger_close(&watch->ledger,
                          reported_end_ns(watch) ? reported_end_ns(watch) : watch->end_ns);
-        else
-            wall->watches.items[kept++] = *watch;
     }
     wall->watches.count = kept;
 }
@@ -170,6 +200,9 @@ static void drain(struct sampler *sampler, int64_t horizon_ns)
             if ((*image)->end_ns == STILL_RUNNING)
                 list_threads(wall, *image);
     watch_new_threads(wall);
+    vec_each (watch, &wall->watches)
+        if (!watch->end_ns)
+            follow_phase(watch, wall->round_ended_ns, horizon_ns);
     look_at_threads(wall);
     wall->round_ended_ns = horizon_ns;
 }

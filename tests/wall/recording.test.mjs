@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { Workspace, assertNear, assertNote, edge, findRow, row } from '../support/index.mjs';
+import { Workspace, assertNear, assertNote, built, edge, findRow, row } from '../support/index.mjs';
 
 const milliseconds = (ns) => ns / 1e6;
 const totalOf = (report, name) => milliseconds(row(report, name).total);
@@ -10,6 +10,8 @@ const totalOf = (report, name) => milliseconds(row(report, name).total);
 function compile(work, name, flags = ['-O2']) {
     return work.compile(`wall/programs/${name}.c`, { flags: [...flags, '-g', '-pthread'] });
 }
+
+const WITH_RUNTIME = ['-O2', '-g', `-L${built('lib')}`, `-Wl,-rpath,${built('lib')}`, '-ldwell'];
 
 const STATE_OF_WAITER = {
     in_mutex: 'lock',
@@ -101,6 +103,15 @@ for (const sampler of ['perf', 'signal']) {
         );
     });
 
+    test(`${sampler}: under --paused, wall time is that of the phase alone`, () => {
+        const work = new Workspace();
+        const app = work.compile('wall/programs/paused.c', { flags: WITH_RUNTIME });
+        const phase = Number(work.record([app], { flags: [...wall.flags, '--paused'] }).stdout);
+        const report = work.report();
+        assertNear(milliseconds(report.total), phase, 0.1 * phase, 'the phase');
+        assertNear(totalOf(report, 'inside'), phase, 0.2 * phase, 'inside');
+    });
+
     test(`${sampler}: a shell waits for its child, whose wait is seen too`, () => {
         const work = new Workspace();
         work.record(['sh', '-c', 'sleep 0.5; true'], wall);
@@ -120,3 +131,19 @@ for (const sampler of ['perf', 'signal']) {
         assertNote(report, /does not let dwell read.*CAP_SYS_PTRACE/);
     });
 }
+
+test('attaching finds threads that were blocked already, and none of their past', async () => {
+    const work = new Workspace();
+    const running = work.start(['sh', '-c', 'echo ready; read line']);
+    await running.printed(/ready/);
+    try {
+        work.dwell(['record', '--wall', '-p', running.child.pid, '--duration', '500ms']);
+    } finally {
+        running.child.stdin.end('\n');
+    }
+    await running.ended;
+    const report = work.report('--by', 'state');
+    const elapsed = work.json(['info']).runs[0].elapsed;
+    assert.ok(totalOf(report, 'read') > 400);
+    assert.ok(report.total <= elapsed, `${report.total} ns in a recording of ${elapsed}`);
+});

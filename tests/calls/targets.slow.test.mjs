@@ -74,7 +74,8 @@ class Target extends Workspace {
     emulate(app) {
         fs.rmSync(this.path('dwell.out'), { force: true });
         const qemu = [`qemu-${targets[this.triple].qemu}`, '-L', `/usr/${this.triple}`];
-        const env = ['DWELL_OUT=dwell.out', `LD_LIBRARY_PATH=${this.path('lib')}`];
+        const folders = `/usr/${this.triple}/lib:${this.path('lib')}`; // not the host's 32-bit libc
+        const env = ['DWELL_OUT=dwell.out', `LD_LIBRARY_PATH=${folders}`];
         return this.run([...qemu, ...env.flatMap((each) => ['-E', each]), app]);
     }
 }

@@ -70,10 +70,12 @@ static bool attend_segment(struct recorder *recorder, struct segment *segment, i
     if (segment->created_ns > horizon_ns)
         return true;
     struct image *image = processes_image(&recorder->processes, segment->pid, segment->created_ns);
-    vec_each (sampler, &recorder->samplers)
-        if ((*sampler)->before_new_arcs)
-            (*sampler)->before_new_arcs(*sampler, image);
-    segment_locate_arcs(segment, &recorder->processes, image, horizon_ns);
+    if (segment_find_new_arcs(segment)) {
+        vec_each (sampler, &recorder->samplers)
+            if ((*sampler)->before_new_arcs)
+                (*sampler)->before_new_arcs(*sampler, image);
+        segment_locate_arcs(segment, &recorder->processes, image, horizon_ns);
+    }
     bool has_ended = image->end_ns <= horizon_ns;
     bool is_last = has_ended || recorder->is_ending;
     if (is_saving || has_ended)

@@ -136,14 +136,23 @@ static struct located_arc locate_arc(struct dwell_arc *arc, const struct address
                                 .callee = address_space_locate(space, builder, callee, time_ns)};
 }
 
+bool segment_find_new_arcs(struct segment *segment)
+{
+    bool found = false;
+    find_new_chunks(segment);
+    vec_each (chunk, &segment->chunks)
+        if (chunk->owner || (chunk->owner = shared_chunk(segment, chunk->offset)->owner))
+            found |= chunk->arcs.count < arc_count(segment, chunk);
+    return found;
+}
+
 void segment_locate_arcs(struct segment *segment, struct processes *processes, struct image *image,
                          int64_t horizon_ns)
 {
     struct builder *builder = &processes->session->builder;
-    find_new_chunks(segment);
     vec_each (chunk, &segment->chunks) {
         struct dwell_chunk *shared = shared_chunk(segment, chunk->offset);
-        if (!chunk->owner && !(chunk->owner = shared->owner))
+        if (!chunk->owner)
             continue;
         for (size_t count = arc_count(segment, chunk); chunk->arcs.count < count;) {
             struct dwell_arc *arc = &shared->arcs[chunk->arcs.count];

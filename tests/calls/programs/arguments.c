@@ -22,6 +22,13 @@ typedef float vector __attribute__((vector_size(16)));
 #define IN_REGISTERS
 #endif
 
+// Enough for the first table to grow. Clang takes minutes to compile more for ARM.
+#ifdef FEW_SITES
+#define AT_EACH_SITE(code) TIMES_16(code code)
+#else
+#define AT_EACH_SITE(code) TIMES_256(code)
+#endif
+
 // More of each than there are registers for.
 static struct {
     vector vectors[9];
@@ -68,9 +75,9 @@ NOT_COUNTED static void *call_from_many_sites(void *unused)
 {
     errno = EDOM;
     for (int pass = 0; pass < 2; pass++) {
-        TIMES_256(take_vectors(NINE(ELEMENT, sent.vectors));)
-        TIMES_256(take_scalars(NINE(ELEMENT, sent.longs), NINE(ELEMENT, sent.doubles));)
-        TIMES_256(take_variadic(9, NINE(ELEMENT, sent.doubles));)
+        AT_EACH_SITE(take_vectors(NINE(ELEMENT, sent.vectors));)
+        AT_EACH_SITE(take_scalars(NINE(ELEMENT, sent.longs), NINE(ELEMENT, sent.doubles));)
+        AT_EACH_SITE(take_variadic(9, NINE(ELEMENT, sent.doubles));)
     }
     return unused;
 }

@@ -23,6 +23,8 @@ static struct {
 const struct cli_option input_options[] = {
     {"exe", .value_name = "BINARY", .list = &settings.reading.executables, .is_path = true,
      .help = "take names from this program or library; may be repeated"},
+    {"symbols", .value_name = "NM_LISTING", .list = &settings.reading.listings, .is_path = true,
+     .help = "take names from what `nm -n -S` printed for the program; may be repeated"},
     {"metric", .value_name = "NAME", .text = &settings.metric,
      .help = "what to measure, if the profile has a choice; `dwell info` lists them"},
     {0},

@@ -58,6 +58,8 @@ struct error *read_profile(const string_vec *paths, const struct read_options *o
     CLEANUP(catalog_deinit) struct catalog catalog = {0};
     CLEANUP(builder_deinit) struct builder builder;
     builder_init(&builder, options->detail);
+    vec_each (listing, &options->listings)
+        TRY(catalog_add_listing(&catalog, &builder, *listing));
     vec_each (executable, &options->executables)
         TRY(catalog_add_given(&catalog, *executable));
 

@@ -7,6 +7,7 @@
 struct read_options {
     struct detail detail;
     string_vec executables; // for inputs that hold addresses but no names
+    string_vec listings;    // the same, from `nm`
 };
 
 // The files add up to one profile, which is the caller's. "-" is standard input.

@@ -190,6 +190,15 @@ bool binary_segment_of_type(const struct binary *binary, uint32_t type, GElf_Phd
     return next_segment(binary, type, &next, segment);
 }
 
+bool binary_covers(const struct binary *binary, uint64_t address)
+{
+    GElf_Phdr segment;
+    for (int next = 0; next_segment(binary, PT_LOAD, &next, &segment);)
+        if (address - segment.p_vaddr < segment.p_memsz)
+            return true;
+    return false;
+}
+
 struct bytes binary_bytes_at(const struct binary *binary, uint64_t address)
 {
     struct cursor file = {0};

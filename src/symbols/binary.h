@@ -8,7 +8,15 @@
 
 #include <gelf.h>
 
+// Whatever the file was, `elf` presents it as ELF.
+enum binary_format {
+    BINARY_ELF,
+    BINARY_PE,
+    BINARY_LISTING, // has no code, machine or byte order, and only a guess of the pointer size
+};
+
 struct binary {
+    enum binary_format format;
     char *path;
     int descriptor; // held open, so that deleting the file loses nothing
     void *image;    // the bytes, if they came from memory
@@ -49,6 +57,8 @@ Elf_Scn *binary_dwarf_section(const struct binary *binary, const char *kind);
 const char *binary_section_name_at(const struct binary *binary, uint64_t address);
 bool binary_segment_of_type(const struct binary *binary, uint32_t type, GElf_Phdr *segment);
 
+// Whether the address lies in what is loaded, though the file may hold no bytes for it.
+bool binary_covers(const struct binary *binary, uint64_t address);
 // From `address` to the end of its segment; empty if the file holds nothing for it.
 struct bytes binary_bytes_at(const struct binary *binary, uint64_t address);
 // What turns a file offset into an address, for an executable mapping of this part of the file.

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "symbols/listing.h"
 #include "symbols/symbolize.h"
 
 #ifdef __linux__
@@ -21,6 +22,16 @@ struct error *catalog_add_given(struct catalog *catalog, const char *path)
 {
     struct binary *binary;
     TRY(binary_open(path, &binary));
+    vec_push(&catalog->open, binary);
+    catalog->given++;
+    return NULL;
+}
+
+struct error *catalog_add_listing(struct catalog *catalog, struct builder *builder,
+                                  const char *path)
+{
+    struct binary *binary;
+    TRY(listing_open(path, builder, &binary));
     vec_push(&catalog->open, binary);
     catalog->given++;
     return NULL;
@@ -85,12 +96,31 @@ static bool is_same_build(const struct profile *profile, const struct module *mo
                                   (is_copy || module->modified_ns == binary->modified_ns));
 }
 
+// Nothing in a listing says whose it is. "libz.so.syms" is taken for that of libz.so, and one that
+// is named after no module for that of the first, which is the program.
+static module_id module_of_listing(const struct profile *profile, const struct binary *listing)
+{
+    const char *name = path_base(listing->path), *dot = strrchr(name, '.');
+    AUTO_FREE char *stem = string_copy_prefix(name, dot ? (size_t)(dot - name) : strlen(name));
+    for (module_id id = 1; id < profile->modules.count; id++)
+        if (string_equals(profile_text(profile, profile->modules.items[id].name), stem))
+            return id;
+    return 1;
+}
+
+static bool stands_for(const struct profile *profile, const struct binary *given, module_id id)
+{
+    return given->format == BINARY_LISTING
+               ? module_of_listing(profile, given) == id
+               : is_same_build(profile, &profile->modules.items[id], given, true);
+}
+
 static struct binary *find_binary(struct catalog *catalog, struct builder *builder, module_id id)
 {
     const struct profile *profile = builder->profile;
     const struct module *module = &profile->modules.items[id];
     for (size_t i = 0; i < catalog->given; i++)
-        if (is_same_build(profile, module, catalog->open.items[i], true))
+        if (stands_for(profile, catalog->open.items[i], id))
             return catalog->open.items[i];
 
     const char *path = profile_text(profile, module->path);

@@ -13,6 +13,9 @@ void catalog_deinit(struct catalog *catalog);
 
 // Adds a binary that the user named. Call it before anything else.
 MUST_USE struct error *catalog_add_given(struct catalog *catalog, const char *path);
+// The same for the output of `nm`.
+MUST_USE struct error *catalog_add_listing(struct catalog *catalog, struct builder *builder,
+                                           const char *path);
 // Takes the binary over, and returns the module that stands for it.
 module_id catalog_adopt(struct catalog *catalog, struct builder *builder, struct binary *binary);
 // The module that stands for a binary which is in the catalog.

@@ -20,7 +20,7 @@ uint64_t gmon_function_start(const struct gmon_program *program, uint64_t addres
 
 bool gmon_is_outside(const struct gmon_program *program, uint64_t address)
 {
-    return program->binary && binary_bytes_at(program->binary, address).size == 0;
+    return program->binary && !binary_covers(program->binary, address);
 }
 
 // glibc's histogram ends at `etext`, rounded up to a whole bin. Returns 0 if there is no `etext`.
@@ -63,7 +63,7 @@ static struct gmon_program fit(struct binary *binary, const struct gmon_file *fi
 {
     struct gmon_program program = {.binary = binary};
     // OpenOCD, which counts no calls, writes 32-bit addresses for every target.
-    if (file->arcs.count &&
+    if (file->arcs.count && binary->format != BINARY_LISTING &&
         (file->word_size != binary->pointer_size || file->big_endian != binary->big_endian))
         program.misfit = "it is for another kind of processor";
     if (!program.misfit && file->histograms.count == 1)

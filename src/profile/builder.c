@@ -89,6 +89,18 @@ label_id builder_add_label(struct builder *builder, struct label label)
     return (label_id)builder->profile->labels.count - 1;
 }
 
+location_id builder_add_symbol(struct builder *builder, module_id module, struct function function)
+{
+    struct profile *profile = builder->profile;
+    function_id id = (function_id)profile->functions.count;
+    frame_id frame = (frame_id)profile->frames.count;
+    vec_push(&profile->functions, function);
+    vec_push(&profile->frames,
+             (struct frame){.function = id, .file = function.file, .line = function.line});
+    vec_push(&profile->locations, (struct location){function.address, module, frame, frame});
+    return (location_id)profile->locations.count - 1;
+}
+
 module_id builder_module(struct builder *builder, struct module module)
 {
     module.name = builder_string(builder, path_base(profile_text(builder->profile, module.path)));

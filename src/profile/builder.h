@@ -44,6 +44,8 @@ run_id builder_add_run(struct builder *builder, struct run run);
 process_id builder_add_process(struct builder *builder, struct process process);
 thread_id builder_add_thread(struct builder *builder, struct thread thread);
 label_id builder_add_label(struct builder *builder, struct label label);
+// A function, with a frame and a location at its address. No later call returns these rows.
+location_id builder_add_symbol(struct builder *builder, module_id module, struct function function);
 
 // Each of these returns the existing row, if there is one.
 module_id builder_module(struct builder *builder, struct module module);

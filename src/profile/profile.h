@@ -24,10 +24,12 @@ struct run {
     uint16_t machine; // ELF's e_machine
     uint8_t pointer_size;
     bool big_endian;
-    bool has_stacks; // without them, callers' totals can only come from arcs
+    bool has_stacks;   // without them, callers' totals can only come from arcs
     bool walks_frames; // its stacks come from frame pointers
     uint32_t cpus;
     uint32_t stack_bytes; // the most that one sample copied
+    uint32_t bin_bytes;   // of code to a histogram's bin, cut down to whole halfwords
+    uint32_t bin_rate;    // its samples to a second, or other unit; 0 if there is no histogram
     int64_t start_unix_ns;
     int64_t elapsed_ns;
     enum dwell_ending ending;
@@ -57,6 +59,8 @@ struct module {
     string_id name; // the path without its folder
 };
 
+enum binding { BINDING_LOCAL, BINDING_WEAK, BINDING_GLOBAL };
+
 // A function as its source has it: the compiler's clones and inlined copies share one row.
 struct function {
     string_id name; // demangled
@@ -65,6 +69,12 @@ struct function {
     uint32_t line;
     string_id symbol; // as the linker has it
     enum dwell_role role;
+
+    // Set only under a policy that makes a row of each symbol.
+    uint64_t address;
+    enum binding binding;
+    bool is_symbol;
+    bool is_line; // a later line of the last function before it that is not one
 };
 
 // A line of a function. `inlined_into` is the line that holds the inlined call, and always has a

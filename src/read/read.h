@@ -3,9 +3,11 @@
 
 #include "base/error.h"
 #include "profile/builder.h"
+#include "symbols/policy.h"
 
 struct read_options {
     struct detail detail;
+    struct symbol_policy policy;
     string_vec executables; // for inputs that hold addresses but no names
     string_vec listings;    // the same, from `nm`
 };

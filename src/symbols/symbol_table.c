@@ -53,6 +53,9 @@ static void drop_inner_labels(struct symbol_table *table)
 
 void symbol_table_sort(struct symbol_table *table)
 {
+    vec_each (symbol, &table->symbols)
+        if (!symbol->ordinal)
+            symbol->ordinal = (uint32_t)(symbol - table->symbols.items) + 1;
     vec_sort(&table->symbols, compare_symbols);
     drop_inner_labels(table);
     uint64_t next_address = UINT64_MAX;

@@ -3,14 +3,14 @@
 
 #include "base/arena.h"
 #include "base/hash.h"
-
-enum binding { BINDING_LOCAL, BINDING_WEAK, BINDING_GLOBAL };
+#include "profile/profile.h"
 
 struct symbol {
     uint64_t address;
     uint64_t end;
     const char *name;
     const char *file; // the source of a local symbol, or NULL
+    uint32_t ordinal; // its place in the binary's own table, counting from 1; set by sorting
     enum binding binding;
     bool is_function;
     bool end_is_known; // otherwise it is where the next symbol or the section's end is

@@ -128,6 +128,7 @@ struct error *query_open(struct query *query, const string_vec *files)
     TRY(parse_keys(settings.keys, &nesting));
     if (settings.time_range)
         TRY(parse_time_range(settings.time_range, &settings.reading.detail));
+    TRY(gmon_flags_apply(&settings.reading.gmon));
     TRY(read_files(files, &query->profile));
 
     struct selection *selection = &query->selection;

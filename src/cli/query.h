@@ -3,16 +3,17 @@
 #pragma once
 
 #include "analysis/grouping.h"
+#include "cli/gmon_flags.h"
 #include "cli/options.h"
 #include "report/report.h"
 
 extern const struct cli_option input_options[], filter_options[], grouping_options[],
     table_options[];
 
-#define INPUT_GROUPS              \
-    {"Input", input_options},     \
-    {                             \
-        "Filters", filter_options \
+#define INPUT_GROUPS                                                    \
+    {"Input", input_options}, {"If a gmon.out is misread", gmon_flags}, \
+    {                                                                   \
+        "Filters", filter_options                                       \
     }
 
 // A zeroed query is empty. It must not move once it is open.

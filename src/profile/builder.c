@@ -24,9 +24,9 @@ void builder_init(struct builder *builder, struct detail detail)
 
 void builder_deinit(struct builder *builder)
 {
-    struct hash_index *indexes[] = {&builder->modules,   &builder->functions, &builder->frames,
-                                    &builder->locations, &builder->stacks,    &builder->samples,
-                                    &builder->arcs,      &builder->notes};
+    struct hash_index *indexes[] = {&builder->modules,   &builder->functions,    &builder->frames,
+                                    &builder->locations, &builder->stacks,       &builder->samples,
+                                    &builder->arcs,      &builder->block_counts, &builder->notes};
     for (size_t i = 0; i < COUNT_OF(indexes); i++)
         hash_index_deinit(indexes[i]);
     profile_destroy(builder->profile);
@@ -223,6 +223,19 @@ void builder_add_arc(struct builder *builder, struct arc arc, const struct metri
     profile->arcs.items[row].calls = add_saturating(profile->arcs.items[row].calls, calls);
     for (size_t i = 0; i < value_count; i++)
         add_to_column(&profile->metrics.items[values[i].metric].arc_values, row, values[i].value);
+}
+
+void builder_add_block_count(struct builder *builder, struct block_count block)
+{
+    struct profile *profile = builder->profile;
+    if (!is_in_range(builder, NO_TIME))
+        return;
+
+    int64_t executions = block.executions;
+    block.executions = 0;
+    size_t row = hash_intern(&builder->block_counts, &profile->block_counts, &block, location);
+    int64_t *sum = &profile->block_counts.items[row].executions;
+    *sum = add_saturating(*sum, executions);
 }
 
 void builder_add_zone(struct builder *builder, struct zone zone)

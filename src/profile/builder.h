@@ -24,7 +24,8 @@ struct builder {
     struct profile *profile;
     struct detail detail;
     bool left_out_untimed;
-    struct hash_index modules, functions, frames, locations, stacks, samples, arcs, notes;
+    struct hash_index modules, functions, frames, locations, stacks, samples, arcs, block_counts,
+        notes;
 };
 
 void builder_init(struct builder *builder, struct detail detail);
@@ -72,6 +73,7 @@ void builder_add_sample(struct builder *builder, struct sample sample,
 // `values` are inclusive costs, for sources that measure them.
 void builder_add_arc(struct builder *builder, struct arc arc, const struct metric_value *values,
                      size_t value_count);
+void builder_add_block_count(struct builder *builder, struct block_count block);
 // A zone that straddles an end of the range is cut there.
 void builder_add_zone(struct builder *builder, struct zone zone);
 void builder_add_point(struct builder *builder, struct point point);

@@ -24,6 +24,7 @@ void profile_destroy(struct profile *profile)
     vec_deinit(&profile->labels);
     vec_deinit(&profile->samples);
     vec_deinit(&profile->arcs);
+    vec_deinit(&profile->block_counts);
     vec_deinit(&profile->zones);
     vec_deinit(&profile->points);
     vec_deinit(&profile->notes);

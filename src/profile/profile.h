@@ -129,6 +129,12 @@ struct arc {
     int64_t calls;
 };
 
+// How often a basic block ran, where the compiler counted that.
+struct block_count {
+    location_id location; // its first instruction
+    int64_t executions;
+};
+
 // What a zone, mark or counter is called, and where the source names it.
 struct label {
     string_id name;
@@ -176,6 +182,7 @@ struct profile {
     // These have no blank row.
     VEC(struct sample) samples;
     VEC(struct arc) arcs;
+    VEC(struct block_count) block_counts;
     VEC(struct zone) zones;
     VEC(struct point) points;
     VEC(struct note) notes;

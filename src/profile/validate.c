@@ -89,6 +89,9 @@ static const char *find_broken_measurement(const struct profile *profile)
         if (!IS_ROW(arc->site, locations) || !IS_ROW(arc->callee, locations) ||
             !IS_ROW(arc->thread, threads) || arc->calls < 0)
             return "an arc";
+    vec_each (block, &profile->block_counts)
+        if (!IS_ROW(block->location, locations) || block->executions < 0)
+            return "a basic block";
     vec_each (zone, &profile->zones)
         if (!IS_ROW(zone->thread, threads) || !IS_ROW(zone->label, labels) || zone->start_ns < 0 ||
             zone->end_ns < zone->start_ns)

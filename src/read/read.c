@@ -36,6 +36,10 @@ static struct error *read_any_format(struct reading reading)
         if (reading.format->sniff(start))
             return reading.format->read(&reading);
     }
+    if (start.size && reading.options->gmon.dialect) { // the oldest has no mark to be told by
+        reading.format = &gmon_format;
+        return reading.format->read(&reading);
+    }
     return explain_foreign(reading.input->name, start);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "profile/builder.h"
+#include "read/gmon/options.h"
 #include "symbols/policy.h"
 
 struct read_options {
@@ -10,6 +11,7 @@ struct read_options {
     struct symbol_policy policy;
     string_vec executables; // for inputs that hold addresses but no names
     string_vec listings;    // the same, from `nm`
+    struct gmon_options gmon;
 };
 
 // The files add up to one profile, which is the caller's. "-" is standard input.

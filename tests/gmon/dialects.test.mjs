@@ -99,12 +99,11 @@ test('a unit other than seconds is not passed off as time', () => {
     assert.deepEqual([report.metric, report.total], ['i-cache misses', 303]);
 });
 
-test('a full counter, block counts and an empty histogram each get a note', () => {
+test('a full counter and an empty histogram each get a note', () => {
     const full = histogram(X86_64, { low, bins: [65535, 0] });
     const report = reportOn(tagged(X86_64, blocks(X86_64, [low, 9]), full));
     assert.equal(report.samples, 65535);
     assertNote(report, /counter .* is full/);
-    assertNote(report, /basic-block counts/);
     assertNote(reportOn(tagged(X86_64, histogram(X86_64, { low, bins: [0, 0] }))), /holds no time/);
 });
 

@@ -158,7 +158,7 @@ TEST(a_file_cut_anywhere_keeps_its_whole_bins)
             CLEANUP(gmon_file_deinit) struct gmon_file parsed = {0};
             struct bytes bytes = {file.items, size};
             assert_true(gmon_file_sniff(bytes));
-            assert_ok(gmon_file_parse("cut", bytes, &parsed));
+            assert_ok(gmon_file_parse("cut", bytes, &(struct gmon_options){0}, &parsed));
             size_t bins_end = first_bin + GMON_BIN_SIZE * (size_t)BINS;
             bool is_whole = size == file.count || size == bins_end || (is_tagged && size == 20);
             assert_int_equal(!parsed.cut_in, is_whole);

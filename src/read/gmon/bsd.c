@@ -46,22 +46,49 @@ static bool is_old_header(struct header *header)
     return bins_span_range(header);
 }
 
-static bool find_header(struct bytes bytes, struct header *header)
+static bool has_version(struct header *header)
 {
-    for (int wants_version = 1; wants_version >= 0; wants_version--) {
-        for (int guess = 0; guess < 4; guess++) {
-            *header = read_header(bytes, guess & 2 ? 8 : 4, guess & 1);
-            if (wants_version ? header->has_version : is_old_header(header))
-                return true;
-        }
+    return header->has_version;
+}
+
+// Too little to tell a file by, but enough to choose a layout once the user has named the dialect.
+static bool could_be_old_header(struct header *header)
+{
+    return !header->in.failed && header->low < header->high && header->size >= header->in.at &&
+           header->size <= header->in.bytes.size;
+}
+
+static bool is_allowed(const struct header *header, const struct gmon_options *options)
+{
+    return (!options->word_size || options->word_size == header->word_size) &&
+           options->byte_order != (header->in.big_endian ? GMON_LITTLE_ENDIAN : GMON_BIG_ENDIAN);
+}
+
+static bool find_header_that(bool (*fits)(struct header *), struct bytes bytes,
+                             const struct gmon_options *options, struct header *header)
+{
+    for (int guess = 0; guess < 4; guess++) {
+        *header = read_header(bytes, guess & 2 ? 8 : 4, guess & 1);
+        if (is_allowed(header, options) && fits(header))
+            return true;
     }
     return false;
+}
+
+static bool find_header(struct bytes bytes, const struct gmon_options *options,
+                        struct header *header)
+{
+    if (options->dialect == GMON_OLD_BSD)
+        return find_header_that(is_old_header, bytes, options, header) ||
+               find_header_that(could_be_old_header, bytes, options, header);
+    return find_header_that(has_version, bytes, options, header) ||
+           (!options->dialect && find_header_that(is_old_header, bytes, options, header));
 }
 
 bool gmon_is_bsd(struct bytes start)
 {
     struct header header;
-    return find_header(start, &header);
+    return find_header(start, &(struct gmon_options){0}, &header);
 }
 
 // The Vita's runtime has a 32-bit bin for every four bytes, which takes the same room as a 16-bit
@@ -73,13 +100,16 @@ static bool is_from_vita(const struct header *header)
            table_size - range < GMON_VITA_BIN_SIZE;
 }
 
-static void parse_histogram(struct header *header, struct gmon_file *file)
+static void parse_histogram(struct header *header, const struct gmon_options *options,
+                            struct gmon_file *file)
 {
     struct gmon_histogram histogram = {header->low, header->high, .rate = header->rate,
-                                       .bin_size = GMON_BIN_SIZE};
-    if (is_from_vita(header)) {
+                                       .bin_size = file->bin_size};
+    bool may_be_vitas =
+        (!options->dialect || options->dialect == GMON_44BSD) && options->bin_size != GMON_BIN_SIZE;
+    if (options->dialect == GMON_VITA || (may_be_vitas && is_from_vita(header))) {
         file->dialect = "PS Vita";
-        histogram.bin_size = GMON_VITA_BIN_SIZE;
+        file->bin_size = histogram.bin_size = GMON_VITA_BIN_SIZE;
         histogram.scale = GMON_SCALE_ONE / 2;
     }
     uint32_t table_size = header->size - (uint32_t)header->in.at;
@@ -106,24 +136,26 @@ static void parse_arcs(struct cursor *in, struct gmon_file *file)
 
 // 64-bit MinGW follows a 32-bit count with padding that it never clears, so the same junk tops
 // every count. True 64-bit counts do not all agree up there.
-static void drop_junk_above_counts(struct gmon_file *file)
+static bool has_junk_above_counts(const struct gmon_file *file, enum gmon_dialect dialect)
 {
-    if (file->big_endian || file->arcs.count == 0)
-        return;
-    uint64_t top = file->arcs.items[0].calls >> 32;
+    if (dialect == GMON_MINGW || dialect == GMON_CYGWIN)
+        return dialect == GMON_MINGW;
     vec_each (arc, &file->arcs)
-        if (arc->calls >> 32 != top)
-            return;
-    vec_each (arc, &file->arcs)
-        arc->calls &= UINT32_MAX;
+        if (arc->calls >> 32 != file->arcs.items[0].calls >> 32)
+            return false;
+    return !file->big_endian;
 }
 
-void gmon_parse_bsd(struct bytes bytes, struct gmon_file *file)
+void gmon_parse_bsd(struct bytes bytes, const struct gmon_options *options, struct gmon_file *file)
 {
     struct header header;
-    find_header(bytes, &header);
+    if (!find_header(bytes, options, &header)) {
+        file->damage = "the header has another layout";
+        return;
+    }
     *file = (struct gmon_file){.dialect = header.has_version ? "4.4BSD" : "old BSD",
                                .word_size = header.word_size,
+                               .bin_size = options->bin_size ? options->bin_size : GMON_BIN_SIZE,
                                .big_endian = header.in.big_endian,
                                .from_step = 4,
                                .unit = GMON_TIME_UNIT};
@@ -132,9 +164,11 @@ void gmon_parse_bsd(struct bytes bytes, struct gmon_file *file)
     } else if (header.high < header.low || header.size < header.in.at) {
         file->damage = "the header makes no sense";
     } else {
-        parse_histogram(&header, file);
+        parse_histogram(&header, options, file);
         if (!file->cut_in)
             parse_arcs(&header.in, file);
-        drop_junk_above_counts(file);
+        if (has_junk_above_counts(file, options->dialect))
+            vec_each (arc, &file->arcs)
+                arc->calls &= UINT32_MAX;
     }
 }

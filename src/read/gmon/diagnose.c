@@ -13,9 +13,6 @@ static void diagnose_file(const struct gmon_import *import)
         builder_note(import->builder, "Copy it again, or run the program again with room on disk.",
                      "%s is cut short in %s, so all after byte %zu is missing.", import->name,
                      file->cut_in, file->understood);
-    if (file->has_block_counts)
-        builder_note(import->builder, "", "The basic-block counts in %s are left out.",
-                     import->name);
 }
 
 static void diagnose_program(const struct gmon_import *import)
@@ -89,7 +86,7 @@ static void diagnose_histogram(const struct gmon_import *import,
                                const struct gmon_histogram *histogram)
 {
     if (histogram->rate == 0)
-        builder_note(import->builder, "The shares hold at any rate.",
+        builder_note(import->builder, "Give the true one with --gmon-rate; the shares hold at any.",
                      "%s does not state its sampling rate; times assume %d Hz.", import->name,
                      GMON_USUAL_RATE);
     uint64_t width = histogram->bin_count ? gmon_bin_start(histogram, 1) - histogram->low : 0;

@@ -4,6 +4,7 @@ void gmon_file_deinit(struct gmon_file *file)
 {
     vec_deinit(&file->histograms);
     vec_deinit(&file->arcs);
+    vec_deinit(&file->blocks);
 }
 
 bool gmon_file_sniff(struct bytes start)
@@ -11,17 +12,28 @@ bool gmon_file_sniff(struct bytes start)
     return gmon_is_tagged(start) || gmon_is_bsd(start);
 }
 
-struct error *gmon_file_parse(const char *name, struct bytes bytes, struct gmon_file *file)
+static bool overrides_layout(const struct gmon_options *options)
+{
+    return options->dialect || options->byte_order || options->word_size || options->bin_size;
+}
+
+struct error *gmon_file_parse(const char *name, struct bytes bytes,
+                              const struct gmon_options *options, struct gmon_file *file)
 {
     *file = (struct gmon_file){0};
-    if (gmon_is_tagged(bytes))
-        gmon_parse_tagged(bytes, file);
+    if (options->dialect ? options->dialect < GMON_OLD_BSD : gmon_is_tagged(bytes))
+        gmon_parse_tagged(bytes, options, file);
     else
-        gmon_parse_bsd(bytes, file);
+        gmon_parse_bsd(bytes, options, file);
     if (file->damage)
-        return error_failure("%s: byte %zu: %s; run the program again for a new gmon.out, and "
-                             "copy that as a binary file",
-                             name, file->understood, file->damage);
+        return error_failure("%s: byte %zu: %s; %s", name, file->understood, file->damage,
+                             overrides_layout(options)
+                                 ? "try it without the options that give its layout"
+                                 : "run the program again for a new gmon.out, and copy that as a "
+                                   "binary file");
+    if (options->rate)
+        vec_each (histogram, &file->histograms)
+            histogram->rate = options->rate;
     return NULL;
 }
 

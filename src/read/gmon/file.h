@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/vec.h"
 #include "format/gmon.h"
+#include "read/gmon/options.h"
 
 // Counts the samples that fell in each slice of the addresses from `low` up to `high`.
 struct gmon_histogram {
@@ -24,15 +25,20 @@ struct gmon_arc {
     uint64_t calls;
 };
 
+struct gmon_block {
+    uint64_t address, executions;
+};
+
 struct gmon_file {
     const char *dialect;
     uint8_t word_size;
+    uint8_t bin_size;
     bool big_endian;
     uint8_t from_step; // what the arcs' `from` is rounded by
     char unit[GMON_UNIT_SIZE + 1];
     VEC(struct gmon_histogram) histograms;
     VEC(struct gmon_arc) arcs;
-    bool has_block_counts;
+    VEC(struct gmon_block) blocks;
 
     size_t understood;  // how many bytes made sense
     const char *cut_in; // the part in which the file ends too soon, or NULL
@@ -42,6 +48,6 @@ struct gmon_file {
 void gmon_file_deinit(struct gmon_file *file);
 
 bool gmon_file_sniff(struct bytes start);
-// The bytes must pass gmon_file_sniff() and outlive the file. `name` is for messages.
+// The bytes must outlive the file. `name` is for messages.
 MUST_USE struct error *gmon_file_parse(const char *name, struct bytes bytes,
-                                       struct gmon_file *file);
+                                       const struct gmon_options *options, struct gmon_file *file);

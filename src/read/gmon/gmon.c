@@ -20,15 +20,26 @@ static thread_id add_run(const struct reading *reading, const struct gmon_import
     return builder_add_thread(builder, thread);
 }
 
+static void import_blocks(const struct gmon_import *import)
+{
+    vec_each (block, &import->file->blocks) {
+        uint64_t address = block->address - import->program.slide;
+        struct block_count count = {builder_location(import->builder, import->module, address, 0),
+                                    (int64_t)MIN(block->executions, INT64_MAX)};
+        builder_add_block_count(import->builder, count);
+    }
+}
+
 static struct error *read_gmon(struct reading *reading)
 {
     CLEANUP(gmon_file_deinit) struct gmon_file file = {0};
     const char *name = reading->input->name;
-    TRY(gmon_file_parse(name, input_peek(reading->input, SIZE_MAX), &file));
+    const struct gmon_options *options = &reading->options->gmon;
+    TRY(gmon_file_parse(name, input_peek(reading->input, SIZE_MAX), options, &file));
 
     struct gmon_import import = {.name = name,
                                  .file = &file,
-                                 .program = gmon_find_program(&file, reading->catalog),
+                                 .program = gmon_find_program(&file, options, reading->catalog),
                                  .builder = reading->builder};
     if (import.program.binary)
         import.module = catalog_module(reading->catalog, reading->builder, import.program.binary);
@@ -36,6 +47,7 @@ static struct error *read_gmon(struct reading *reading)
     gmon_diagnose(&import);
     gmon_import_samples(&import);
     gmon_import_arcs(&import);
+    import_blocks(&import);
     return NULL;
 }
 

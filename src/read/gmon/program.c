@@ -59,14 +59,15 @@ static const char *fit_arcs(const struct gmon_program *program, const struct gmo
     return NULL;
 }
 
-static struct gmon_program fit(struct binary *binary, const struct gmon_file *file)
+static struct gmon_program fit(struct binary *binary, const struct gmon_file *file,
+                               const struct gmon_options *options)
 {
-    struct gmon_program program = {.binary = binary};
+    struct gmon_program program = {.binary = binary, .slide = options->slide};
     // OpenOCD, which counts no calls, writes 32-bit addresses for every target.
     if (file->arcs.count && binary->format != BINARY_LISTING &&
         (file->word_size != binary->pointer_size || file->big_endian != binary->big_endian))
         program.misfit = "it is for another kind of processor";
-    if (!program.misfit && file->histograms.count == 1)
+    if (!program.misfit && !options->has_slide && file->histograms.count == 1)
         program.misfit = fit_range(&program, &file->histograms.items[0]);
     if (!program.misfit)
         program.misfit = fit_arcs(&program, file);
@@ -79,11 +80,13 @@ static int confidence(const struct gmon_program *program)
     return !program->binary ? 0 : program->misfit ? 1 : !expected_high(program->binary) ? 2 : 3;
 }
 
-struct gmon_program gmon_find_program(const struct gmon_file *file, const struct catalog *catalog)
+struct gmon_program gmon_find_program(const struct gmon_file *file,
+                                      const struct gmon_options *options,
+                                      const struct catalog *catalog)
 {
     struct gmon_program best = {0};
     for (size_t i = 0; i < catalog->given; i++) {
-        struct gmon_program program = fit(catalog->open.items[i], file);
+        struct gmon_program program = fit(catalog->open.items[i], file, options);
         if (confidence(&program) > confidence(&best))
             best = program;
     }

@@ -11,7 +11,9 @@ struct gmon_program {
 };
 
 // The best fit among the binaries that the user gave.
-struct gmon_program gmon_find_program(const struct gmon_file *file, const struct catalog *catalog);
+struct gmon_program gmon_find_program(const struct gmon_file *file,
+                                      const struct gmon_options *options,
+                                      const struct catalog *catalog);
 
 // The symbol that covers one of the linker's addresses, or NULL.
 const struct symbol *gmon_symbol_at(const struct gmon_program *program, uint64_t address);

@@ -21,7 +21,7 @@ static bool is_printable(const char *text)
 
 static void parse_histogram(struct cursor *in, struct gmon_file *file)
 {
-    struct gmon_histogram histogram = {.bin_size = GMON_BIN_SIZE};
+    struct gmon_histogram histogram = {.bin_size = file->bin_size};
     histogram.low = cursor_uint(in, file->word_size);
     histogram.high = cursor_uint(in, file->word_size);
     histogram.bin_count = cursor_u32(in);
@@ -59,11 +59,17 @@ static void parse_arc(struct cursor *in, struct gmon_file *file)
 static void parse_blocks(struct cursor *in, struct gmon_file *file)
 {
     uint64_t pairs = cursor_u32(in);
-    cursor_skip(in, pairs * 2 * file->word_size);
+    for (; pairs && !in->failed; pairs--) {
+        struct gmon_block block;
+        block.address = cursor_uint(in, file->word_size);
+        block.executions = cursor_uint(in, file->word_size);
+        if (!in->failed) {
+            vec_push(&file->blocks, block);
+            file->understood = in->at;
+        }
+    }
     if (in->failed)
         file->cut_in = "the basic-block counts";
-    else
-        file->has_block_counts = true;
 }
 
 static void parse_records(struct cursor in, uint8_t word_size, struct gmon_file *file)
@@ -128,15 +134,9 @@ static bool fits_better(const struct gmon_file *a, const struct gmon_file *b)
     return a->understood != b->understood ? a->understood > b->understood : !a->damage;
 }
 
-void gmon_parse_tagged(struct bytes bytes, struct gmon_file *file)
+// Nothing states the word size, but the wrong one soon runs into nonsense.
+static void parse_at_either_width(struct cursor in, struct gmon_file *file)
 {
-    struct cursor in = {.bytes = bytes};
-    *file = (struct gmon_file){.dialect = "GNU", .unit = GMON_TIME_UNIT};
-    parse_header(&in, file);
-    if (file->cut_in || file->damage)
-        return;
-
-    // Nothing states the word size, but the wrong one soon runs into nonsense.
     struct gmon_file wide = *file;
     parse_records(in, 4, file);
     parse_records(in, 8, &wide);
@@ -146,5 +146,39 @@ void gmon_parse_tagged(struct bytes bytes, struct gmon_file *file)
     } else {
         gmon_file_deinit(&wide);
     }
-    correct_order_of_bins(file);
+}
+
+static void take_as_openocds(struct gmon_file *file)
+{
+    file->dialect = "OpenOCD";
+    vec_each (histogram, &file->histograms) {
+        histogram->big_endian = false;
+        histogram->scale = 0;
+    }
+}
+
+void gmon_parse_tagged(struct bytes bytes, const struct gmon_options *options,
+                       struct gmon_file *file)
+{
+    struct cursor in = {.bytes = bytes};
+    *file = (struct gmon_file){.dialect = "GNU",
+                               .bin_size = options->bin_size ? options->bin_size : GMON_BIN_SIZE,
+                               .unit = GMON_TIME_UNIT};
+    if (gmon_is_tagged(bytes))
+        parse_header(&in, file);
+    else
+        file->damage = "it does not start with \"" GMON_MAGIC "\"";
+    if (file->cut_in || file->damage)
+        return;
+    if (options->byte_order)
+        file->big_endian = in.big_endian = options->byte_order == GMON_BIG_ENDIAN;
+
+    if (options->word_size)
+        parse_records(in, options->word_size, file);
+    else
+        parse_at_either_width(in, file);
+    if (options->dialect == GMON_OPENOCD)
+        take_as_openocds(file);
+    else if (!options->dialect)
+        correct_order_of_bins(file);
 }

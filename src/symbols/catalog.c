@@ -16,6 +16,7 @@ void catalog_deinit(struct catalog *catalog)
         binary_close(*binary);
     vec_deinit(&catalog->open);
     vec_deinit(&catalog->of_module);
+    vec_deinit(&catalog->partitions);
 }
 
 struct error *catalog_add_given(struct catalog *catalog, const char *path)
@@ -147,6 +148,16 @@ struct binary *catalog_seek(struct catalog *catalog, struct builder *builder, mo
     if (!binary && (binary = find_binary(catalog, builder, module)))
         bind_module(catalog, module, binary);
     return binary;
+}
+
+struct partition catalog_partition(struct catalog *catalog, struct builder *builder,
+                                   module_id module, struct symbol_policy policy)
+{
+    vec_extend_to(&catalog->partitions, (size_t)module + 1);
+    struct partition *partition = &catalog->partitions.items[module];
+    if (!partition->first)
+        *partition = partition_code(builder, module, catalog->of_module.items[module], policy);
+    return *partition;
 }
 
 void catalog_name_locations(struct catalog *catalog, struct builder *builder)

@@ -1,12 +1,13 @@
 // The binaries behind a profile's modules. A zeroed catalog is empty.
 #pragma once
 
-#include "symbols/binary.h"
+#include "symbols/partition.h"
 
 struct catalog {
-    VEC(struct binary *) open;      // owns them all
-    size_t given;                   // the first so many came from the user
-    VEC(struct binary *) of_module; // NULL where there is none
+    VEC(struct binary *) open;        // owns them all
+    size_t given;                     // the first so many came from the user
+    VEC(struct binary *) of_module;   // NULL where there is none
+    VEC(struct partition) partitions; // by module, made on first use
 };
 
 void catalog_deinit(struct catalog *catalog);
@@ -26,6 +27,10 @@ struct binary *catalog_binary(const struct catalog *catalog, module_id module);
 
 // The same, but if need be it looks among the given binaries and at the recorded path.
 struct binary *catalog_seek(struct catalog *catalog, struct builder *builder, module_id module);
+
+// The parts of a module that has a binary. The policy must be the same each time.
+struct partition catalog_partition(struct catalog *catalog, struct builder *builder,
+                                   module_id module, struct symbol_policy policy);
 
 // Names all locations that have no frame yet, from the given binaries or those at the recorded
 // paths. A binary that is missing or is another build becomes a note.

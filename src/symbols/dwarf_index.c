@@ -25,8 +25,8 @@ struct scope {
 
 struct unit {
     Dwarf_Die die;
-    bool is_indexed;
-    bool is_c; // so its types hold no functions
+    bool has_lines, has_scopes; // read so far
+    bool is_c;                  // so its types hold no functions
     struct line_table lines;
     VEC(struct scope) scopes;
     range_vec innermost;
@@ -91,6 +91,15 @@ static uint32_t owner_at(const range_vec *ranges, uint64_t address)
     size_t before = vec_count_up_to(ranges, low, address);
     return before && address < ranges->items[before - 1].high ? ranges->items[before - 1].owner
                                                               : NO_OWNER;
+}
+
+// Where the range that holds the address ends, or else the next one starts.
+static uint64_t next_edge(const range_vec *ranges, uint64_t address)
+{
+    size_t before = vec_count_up_to(ranges, low, address);
+    if (before && address < ranges->items[before - 1].high)
+        return ranges->items[before - 1].high;
+    return before < ranges->count ? ranges->items[before].low : UINT64_MAX;
 }
 
 struct dwarf_index *dwarf_index_create(struct binary *holder, const struct symbol_table *symbols)
@@ -196,10 +205,9 @@ static void index_scopes(struct dwarf_index *index, struct unit *unit, Dwarf_Die
     flatten(&unit->innermost);
 }
 
-// With split DWARF, the unit is a skeleton that has the lines, and its functions are elsewhere.
-static void index_unit(struct dwarf_index *index, struct unit *unit)
+static void index_lines(struct dwarf_index *index, struct unit *unit)
 {
-    unit->is_indexed = true;
+    unit->has_lines = true;
     Dwarf_Attribute found;
     Dwarf_Word offset;
     if (dwarf_formudata(dwarf_attr(&unit->die, DW_AT_stmt_list, &found), &offset) == 0) {
@@ -207,7 +215,13 @@ static void index_unit(struct dwarf_index *index, struct unit *unit)
         cursor_skip(&lines, offset);
         line_table_read(&unit->lines, lines, index->functions.symbols);
     }
+}
 
+// With split DWARF, the unit is a skeleton that has the lines, and its functions are elsewhere.
+static void index_functions(struct dwarf_index *index, struct unit *unit)
+{
+    unit->has_scopes = true;
+    Dwarf_Attribute found;
     uint8_t type;
     Dwarf_Die split;
     if (index->missing_supplement ||
@@ -231,18 +245,46 @@ static struct source_frame line_at(struct dwarf_index *index, struct unit *unit,
         .file = dwarf_functions_path(&index->functions, &unit->die, row->file), .line = row->line};
 }
 
+// The unit that covers an address, with its lines read; or NULL.
+static struct unit *unit_at(struct dwarf_index *index, uint64_t address)
+{
+    uint32_t owner = owner_at(&index->unit_ranges, address);
+    struct unit *unit = owner == NO_OWNER ? NULL : &index->units.items[owner];
+    if (unit && !unit->has_lines)
+        index_lines(index, unit);
+    return unit;
+}
+
+struct source_frame dwarf_index_line(struct dwarf_index *index, uint64_t address)
+{
+    struct unit *unit = unit_at(index, address);
+    return unit ? line_at(index, unit, address) : (struct source_frame){0};
+}
+
+uint64_t dwarf_index_next_change(struct dwarf_index *index, uint64_t address)
+{
+    uint64_t next = next_edge(&index->unit_ranges, address);
+    struct unit *unit = unit_at(index, address);
+    if (!unit)
+        return next;
+    if (!unit->has_scopes)
+        index_functions(index, unit);
+    uint64_t next_scope = next_edge(&unit->innermost, address);
+    uint64_t next_line = line_table_next_change(&unit->lines, address);
+    return MIN(next, MIN(next_scope, next_line));
+}
+
 void dwarf_index_lookup(struct dwarf_index *index, uint64_t address, source_frame_vec *frames)
 {
     frames->count = 0;
-    uint32_t owner = owner_at(&index->unit_ranges, address);
-    if (owner == NO_OWNER)
+    struct unit *unit = unit_at(index, address);
+    if (!unit)
         return;
-    struct unit *unit = &index->units.items[owner];
-    if (!unit->is_indexed)
-        index_unit(index, unit);
+    if (!unit->has_scopes)
+        index_functions(index, unit);
 
     struct source_frame frame = line_at(index, unit, address);
-    for (owner = owner_at(&unit->innermost, address); owner != NO_OWNER;) {
+    for (uint32_t owner = owner_at(&unit->innermost, address); owner != NO_OWNER;) {
         struct scope *scope = &unit->scopes.items[owner];
         if (!scope->function)
             scope->function = dwarf_functions_describe(&index->functions, &scope->die);

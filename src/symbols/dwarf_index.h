@@ -15,6 +15,11 @@ struct source_frame {
 
 typedef VEC(struct source_frame) source_frame_vec;
 
+static inline bool source_frames_equal(const struct source_frame *a, const struct source_frame *b)
+{
+    return a->function == b->function && a->file == b->file && a->line == b->line;
+}
+
 struct dwarf_index;
 
 // A file with no usable DWARF gives an empty index. Both arguments must outlive it.
@@ -31,3 +36,7 @@ Dwarf *dwarf_index_handle(const struct dwarf_index *index);
 // Replaces `*frames` with the chain at `address`, innermost first; it is empty for an address
 // that the DWARF does not cover. What the frames point to lives as long as the index.
 void dwarf_index_lookup(struct dwarf_index *index, uint64_t address, source_frame_vec *frames);
+// Only the innermost file and line, which spares the walk through the unit's functions.
+struct source_frame dwarf_index_line(struct dwarf_index *index, uint64_t address);
+// The next address at which the chain may be another, or UINT64_MAX.
+uint64_t dwarf_index_next_change(struct dwarf_index *index, uint64_t address);

@@ -188,3 +188,14 @@ const struct line_row *line_table_find(const struct line_table *table, uint64_t 
                         address);
     return before ? &rows[before - 1] : NULL;
 }
+
+uint64_t line_table_next_change(const struct line_table *table, uint64_t address)
+{
+    size_t before = vec_count_up_to(&table->sequences, low, address);
+    const struct line_row *row = line_table_find(table, address);
+    if (!row)
+        return before < table->sequences.count ? table->sequences.items[before].low : UINT64_MAX;
+    const struct line_sequence *sequence = &table->sequences.items[before - 1];
+    bool is_last = row == &table->rows.items[sequence->first_row + sequence->row_count - 1];
+    return is_last ? sequence->high : MAX(row[1].address, address + 1);
+}

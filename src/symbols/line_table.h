@@ -36,3 +36,5 @@ uint8_t *line_table_copy_headers(struct cursor section);
 
 // NULL if no row covers the address.
 const struct line_row *line_table_find(const struct line_table *table, uint64_t address);
+// The next address at which a row starts or a sequence ends, or UINT64_MAX.
+uint64_t line_table_next_change(const struct line_table *table, uint64_t address);

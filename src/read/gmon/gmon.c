@@ -1,4 +1,5 @@
 // Reads the gmon.out of a program built with -pg: a histogram of where it ran, and call counts.
+#include "read/gmon/histogram.h"
 #include "read/gmon/import.h"
 #include "read/reader.h"
 
@@ -14,6 +15,11 @@ static thread_id add_run(const struct reading *reading, const struct gmon_import
                       .machine = binary ? binary->machine : EM_NONE,
                       .pointer_size = import->file->word_size,
                       .big_endian = import->file->big_endian};
+    const struct gmon_histogram *histogram = import->file->histograms.items;
+    if (histogram) {
+        run.bin_bytes = 2 * (uint32_t)MIN(gmon_halfwords_per_bin(histogram), INT32_MAX);
+        run.bin_rate = histogram->rate ? histogram->rate : GMON_USUAL_RATE;
+    }
     string_id name = binary ? builder_string(builder, path_base(binary->path)) : 0;
     struct process process = {.run = reading_add_run(reading, run), .name = name};
     struct thread thread = {.process = builder_add_process(builder, process), .name = name};
@@ -27,6 +33,21 @@ static void import_blocks(const struct gmon_import *import)
         struct block_count count = {builder_location(import->builder, import->module, address, 0),
                                     (int64_t)MIN(block->executions, INT64_MAX)};
         builder_add_block_count(import->builder, count);
+    }
+}
+
+// With no symbols to go by, gprof's policy has nothing to say.
+static void import_costs(const struct reading *reading, const struct gmon_import *import)
+{
+    struct symbol_policy policy = reading->options->policy;
+    struct partition partition = {0};
+    if (policy.as_gprof && import->program.binary)
+        partition = catalog_partition(reading->catalog, reading->builder, import->module, policy);
+    if (partition.count) {
+        gmon_import_as_gprof(import, partition);
+    } else {
+        gmon_import_samples(import);
+        gmon_import_arcs(import);
     }
 }
 
@@ -45,8 +66,7 @@ static struct error *read_gmon(struct reading *reading)
         import.module = catalog_module(reading->catalog, reading->builder, import.program.binary);
     import.thread = add_run(reading, &import);
     gmon_diagnose(&import);
-    gmon_import_samples(&import);
-    gmon_import_arcs(&import);
+    import_costs(reading, &import);
     import_blocks(&import);
     return NULL;
 }

@@ -28,6 +28,12 @@ uint64_t gmon_bin_start(const struct gmon_histogram *histogram, size_t bin)
     return histogram->low + range / bins * bin + divide_up(range % bins * bin, bins);
 }
 
+double gmon_halfwords_per_bin(const struct gmon_histogram *histogram)
+{
+    uint64_t halfwords = (histogram->high - histogram->low) / 2;
+    return histogram->bin_count ? (double)halfwords / histogram->bin_count : 0;
+}
+
 // glibc wants a bin for every four bytes, rounds the table up to whole words, and derives the
 // scale from that in single precision. The scale is then cut to an integer, so dividing the range
 // evenly would place the later samples of a program up to a bin or two away from their code.

@@ -15,9 +15,17 @@ struct gmon_import {
     thread_id thread;
 };
 
+metric_id gmon_add_metric(const struct gmon_import *import);
+// What one sample stands for, in the metric's unit. `histogram` may be NULL.
+double gmon_period(const struct gmon_file *file, const struct gmon_histogram *histogram);
+void gmon_add_sample(const struct gmon_import *import, location_id location, int64_t count,
+                     struct metric_value cost);
+
 // Shares each bin among the lines or functions that it overlaps.
 void gmon_import_samples(const struct gmon_import *import);
 // Traces each arc back to the instruction that made its calls.
 void gmon_import_arcs(const struct gmon_import *import);
+// In place of those two: samples and arcs as gprof assigns them to the program's parts.
+void gmon_import_as_gprof(const struct gmon_import *import, struct partition partition);
 // Notes whatever makes the figures less than they seem.
 void gmon_diagnose(const struct gmon_import *import);

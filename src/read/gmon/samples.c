@@ -34,11 +34,9 @@ static bool line_changes_at(struct splitter *splitter, uint64_t address)
     splitter->last_chain = last;
     if (next.count != last.count)
         return true;
-    for (size_t i = 0; i < next.count; i++) {
-        const struct source_frame *a = &next.items[i], *b = &last.items[i];
-        if (a->function != b->function || a->file != b->file || a->line != b->line)
+    for (size_t i = 0; i < next.count; i++)
+        if (!source_frames_equal(&next.items[i], &last.items[i]))
             return true;
-    }
     return false;
 }
 
@@ -86,6 +84,17 @@ static int64_t share(int64_t whole, double from, double to)
     return round_saturating((double)whole * to) - round_saturating((double)whole * from);
 }
 
+void gmon_add_sample(const struct gmon_import *import, location_id location, int64_t count,
+                     struct metric_value cost)
+{
+    struct sample sample = {.time_ns = NO_TIME,
+                            .stack = builder_stack(import->builder, 0, location),
+                            .thread = import->thread,
+                            .cpu = NO_CPU,
+                            .count = count};
+    builder_add_sample(import->builder, sample, &cost, 1);
+}
+
 static void add_pieces(const struct splitter *splitter, int64_t count, struct metric_value cost)
 {
     const struct gmon_import *import = splitter->import;
@@ -97,13 +106,8 @@ static void add_pieces(const struct splitter *splitter, int64_t count, struct me
         done += piece->size;
         double to = (double)done / (double)size;
         location_id location = builder_location(import->builder, import->module, piece->address, 0);
-        struct sample sample = {.time_ns = NO_TIME,
-                                .stack = builder_stack(import->builder, 0, location),
-                                .thread = import->thread,
-                                .cpu = NO_CPU,
-                                .count = share(count, from, to)};
-        struct metric_value value = {cost.metric, share(cost.value, from, to)};
-        builder_add_sample(import->builder, sample, &value, 1);
+        gmon_add_sample(import, location, share(count, from, to),
+                        (struct metric_value){cost.metric, share(cost.value, from, to)});
     }
 }
 
@@ -112,17 +116,16 @@ static bool measures_time(const struct gmon_file *file)
     return string_equals(file->unit, GMON_TIME_UNIT);
 }
 
-// What one sample stands for, in the metric's unit.
-static double period_of(const struct gmon_file *file, const struct gmon_histogram *histogram)
+double gmon_period(const struct gmon_file *file, const struct gmon_histogram *histogram)
 {
     double unit = measures_time(file) ? (double)NS_PER_SECOND : 1;
     return unit / (histogram && histogram->rate ? histogram->rate : GMON_USUAL_RATE);
 }
 
-static metric_id add_metric(const struct gmon_import *import)
+metric_id gmon_add_metric(const struct gmon_import *import)
 {
     const struct gmon_file *file = import->file;
-    int64_t period = MAX(1, round_saturating(period_of(file, file->histograms.items)));
+    int64_t period = MAX(1, round_saturating(gmon_period(file, file->histograms.items)));
     return measures_time(file) ? builder_metric(import->builder, "cpu", "nanoseconds", period)
                                : builder_metric(import->builder, file->unit, "count", period);
 }
@@ -130,10 +133,10 @@ static metric_id add_metric(const struct gmon_import *import)
 void gmon_import_samples(const struct gmon_import *import)
 {
     CLEANUP(splitter_deinit) struct splitter splitter = {.import = import};
-    metric_id metric = add_metric(import);
+    metric_id metric = gmon_add_metric(import);
     uint64_t slide = import->program.slide;
     vec_each (histogram, &import->file->histograms) {
-        double period = period_of(import->file, histogram);
+        double period = gmon_period(import->file, histogram);
         for (size_t bin = 0; bin < gmon_bins_present(histogram); bin++) {
             uint32_t count = gmon_bin_samples(histogram, bin);
             if (count == 0)

@@ -1,0 +1,101 @@
+// Shares out a file's samples and calls by gprof's arithmetic, so that the figures agree with its
+// own to the last digit. It counts addresses in halfwords, and cuts each bin's ends down to one.
+#include "read/gmon/histogram.h"
+#include "read/gmon/import.h"
+
+#include "base/units.h"
+
+struct ledger {
+    const struct gmon_import *import;
+    struct partition partition;
+    metric_id metric;
+    double period;
+
+    // Bins come in order, so a part's credit can be summed before it is rounded.
+    uint32_t part;
+    double credit;
+    int64_t samples_given, cost_given;
+};
+
+static uint64_t first_halfword(const struct ledger *ledger, uint32_t part)
+{
+    struct partition partition = ledger->partition;
+    const struct location *parts = ledger->import->builder->profile->locations.items;
+    return (part < partition.count ? parts[partition.first + part].address : partition.end) / 2;
+}
+
+static void settle(struct ledger *ledger)
+{
+    if (ledger->credit == 0)
+        return;
+    int64_t samples = round_saturating(ledger->credit);
+    struct metric_value cost = {ledger->metric, round_saturating(ledger->credit * ledger->period)};
+    gmon_add_sample(ledger->import, ledger->partition.first + ledger->part, samples, cost);
+    ledger->samples_given = add_saturating(ledger->samples_given, samples);
+    ledger->cost_given = add_saturating(ledger->cost_given, cost.value);
+    ledger->credit = 0;
+}
+
+static void credit_bin(struct ledger *ledger, uint64_t low, uint64_t high, double samples,
+                       double scale)
+{
+    for (uint32_t part = ledger->part;
+         part < ledger->partition.count && first_halfword(ledger, part) < high; part++) {
+        uint64_t from = MAX(low, first_halfword(ledger, part));
+        uint64_t to = MIN(high, first_halfword(ledger, part + 1));
+        if (part != ledger->part)
+            settle(ledger);
+        ledger->part = part;
+        if (from < to)
+            ledger->credit += (double)(to - from) * samples / scale;
+    }
+}
+
+static void import_histogram(struct ledger ledger, const struct gmon_histogram *histogram)
+{
+    struct builder *builder = ledger.import->builder;
+    double scale = gmon_halfwords_per_bin(histogram);
+    uint64_t low = histogram->low - ledger.import->program.slide;
+    uint32_t before = partition_count_up_to(ledger.partition, builder->profile, low);
+    ledger.part = before - (before > 0);
+    ledger.period = gmon_period(ledger.import->file, histogram);
+
+    int64_t samples = 0;
+    for (size_t bin = 0; bin < gmon_bins_present(histogram); bin++) {
+        uint32_t count = gmon_bin_samples(histogram, bin);
+        samples += count;
+        if (count)
+            credit_bin(&ledger, low / 2 + (uint64_t)(scale * (double)bin),
+                       low / 2 + (uint64_t)(scale * (double)(bin + 1)), count, scale);
+    }
+    settle(&ledger);
+
+    int64_t rest = round_saturating((double)samples * ledger.period) - ledger.cost_given;
+    if (rest)
+        gmon_add_sample(ledger.import, builder_placeholder(builder, DWELL_ROLE_LOST),
+                        MAX(0, samples - ledger.samples_given),
+                        (struct metric_value){ledger.metric, rest});
+}
+
+static void import_arc(const struct gmon_import *import, struct partition partition,
+                       const struct gmon_arc *recorded)
+{
+    const struct profile *profile = import->builder->profile;
+    uint64_t slide = import->program.slide;
+    location_id site = partition_find(partition, profile, recorded->from - slide);
+    location_id callee = partition_find(partition, profile, recorded->callee - slide);
+    if (!site || !callee)
+        return;
+    struct arc arc = {import->thread, site, partition_entry(profile, callee),
+                      (int64_t)MIN(recorded->calls, INT64_MAX)};
+    builder_add_arc(import->builder, arc, NULL, 0);
+}
+
+void gmon_import_as_gprof(const struct gmon_import *import, struct partition partition)
+{
+    struct ledger ledger = {import, partition, .metric = gmon_add_metric(import)};
+    vec_each (histogram, &import->file->histograms)
+        import_histogram(ledger, histogram);
+    vec_each (arc, &import->file->arcs)
+        import_arc(import, partition, arc);
+}

@@ -53,6 +53,14 @@ static bool passes_filters(const struct call_graph *graph, const struct arc *arc
            (marks & MARK_FOCUS || has_cost(graph, callee));
 }
 
+bool call_counts_select(const struct call_graph *graph, const struct arc *arc)
+{
+    if (!selection_has_arc(graph->grouping->selection, arc))
+        return false;
+    group_id callee = arc_callee_group(graph->grouping, arc);
+    return callee && passes_filters(graph, arc, callee);
+}
+
 static group_id caller_group(struct grouping *grouping, const struct arc *arc, u32_vec *frames)
 {
     const struct profile *profile = grouping->selection->profile;
@@ -98,11 +106,10 @@ void call_counts_add(struct call_graph *graph)
     AUTO_VEC u32_vec frames = {0};
     find_whole_calls(profile, &whole_calls);
     vec_each (arc, &profile->arcs) {
-        if (!arc->calls || !selection_has_arc(grouping->selection, arc) ||
-            !is_source_call(profile, &whole_calls, arc))
+        if (!arc->calls || !is_source_call(profile, &whole_calls, arc) ||
+            !call_counts_select(graph, arc))
             continue;
         group_id callee = arc_callee_group(grouping, arc);
-        if (callee && passes_filters(graph, arc, callee))
-            add_calls(graph, caller_group(grouping, arc, &frames), callee, arc->calls);
+        add_calls(graph, caller_group(grouping, arc, &frames), callee, arc->calls);
     }
 }

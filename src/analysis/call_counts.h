@@ -6,5 +6,8 @@
 // Call it after the costs are in: under --focus, only groups that have a cost get their calls.
 void call_counts_add(struct call_graph *graph);
 
+// Whether the filters keep the arc's calls. The costs must be in.
+bool call_counts_select(const struct call_graph *graph, const struct arc *arc);
+
 // The group of the function that the arc calls, or 0 if the filters hide it.
 group_id arc_callee_group(struct grouping *grouping, const struct arc *arc);

@@ -1,0 +1,70 @@
+#include "export/export.h"
+#include "cli/command.h"
+#include "cli/query.h"
+
+#include <unistd.h>
+
+static const char *format_name, *path;
+
+static struct error *find_format(const struct export_format **format)
+{
+    AUTO_VEC string_vec names = {0};
+    AUTO_VEC text_buffer list = {0};
+    for (size_t i = 0; export_formats[i]; i++) {
+        vec_push(&names, export_formats[i]->name);
+        text_append_format(&list, "%s%s", i ? ", " : "", export_formats[i]->name);
+    }
+    vec_push(&names, NULL);
+    if (!format_name)
+        return error_usage("give the format with --to, which takes %s", text_string(&list));
+    int choice;
+    TRY(options_choose("to", names.items, format_name, &choice));
+    *format = export_formats[choice];
+    return NULL;
+}
+
+static struct error *run(const string_vec *files, int *status)
+{
+    const struct export_format *format;
+    TRY(find_format(&format));
+    if (!path)
+        return error_usage("name the file to write with -o, or give `-o -` for standard output");
+    if (format->is_binary && string_equals(path, "-") && isatty(STDOUT_FILENO))
+        return error_usage("%s is a binary format; send it to a file or a pipe", format->name);
+
+    CLEANUP(query_deinit) struct query query = {0};
+    CLEANUP(output_deinit) struct output output = {0};
+    TRY(query_open(&query, files));
+    TRY(output_open(&output, path));
+    TRY(format->write(&(struct export_job){&query.selection, &output, &query.notes}));
+    TRY(output_commit(&output));
+    query_print_notes(&query);
+    *status = EXIT_SUCCESS;
+    return NULL;
+}
+
+static const struct cli_option options[] = {
+    {"to", .value_name = "FORMAT", .text = &format_name, .help = "the format to write: gmon"},
+    {"output", 'o', "OUT", .text = &path, .is_path = true,
+     .help = "the file to write, or - for standard output"},
+    {0},
+};
+
+static const struct example examples[] = {
+    {"dwell export --to gmon -o gmon.out", "for GNU gprof, or Eclipse's gprof view"},
+    {"dwell export --to gmon --module libz.so.1 -o z.gmon", "a library's part of the run"},
+    {0},
+};
+
+static const struct option_group groups[] = {{"Output", options}, INPUT_GROUPS, {0}};
+
+const struct command export_command = {
+    .name = "export",
+    .summary = "write a profile in another tool's format",
+    .operands = "[FILE...] --to FORMAT -o OUT",
+    .description = "Writes what the filters keep of a profile, for another tool to open. A note "
+                   "says what the format could not hold.",
+    .examples = examples,
+    .groups = groups,
+    .run = run,
+};

@@ -1,0 +1,20 @@
+// Writes a profile in other tools' formats. Each format has a file, and a row in formats.c.
+#pragma once
+
+#include "analysis/selection.h"
+#include "base/output.h"
+
+struct export_job {
+    const struct selection *selection;
+    struct output *output; // open; committing it is the caller's job
+    note_list *notes;      // receives whatever the format cannot hold
+};
+
+struct export_format {
+    const char *name;
+    bool is_binary; // and so unfit for a terminal
+    struct error *(*write)(const struct export_job *job);
+};
+
+// Ends in NULL.
+extern const struct export_format *const export_formats[];

@@ -1,0 +1,84 @@
+#include "source/file.h"
+
+#include "base/input.h"
+#include "base/units.h"
+
+#include <sys/stat.h>
+
+#ifdef __APPLE__
+#define st_mtim st_mtimespec
+#endif
+
+static struct error *explain_absence(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0)
+        return error_failure("%s is not a regular file, so it is not read as source", path);
+    return error_failure("cannot find the source file %s; name its folder with -I", path);
+}
+
+// Compilers count all three kinds of line ending, and skip a byte order mark.
+static void split_lines(struct source_file *file)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    char *at = file->text;
+    if (string_starts_with(at, byte_order_mark))
+        at += strlen(byte_order_mark);
+    while (*at) {
+        vec_push(&file->line_starts, (uint32_t)(at - file->text));
+        char *end = at + strcspn(at, "\r\n");
+        at = end + (string_starts_with(end, "\r\n") ? 2 : *end != '\0');
+        *end = '\0';
+    }
+}
+
+static struct error *read_text(struct source_file *file, size_t size)
+{
+    struct input input;
+    TRY(input_open(&input, file->path));
+    // Files under /proc claim to be empty, and some of them never end.
+    struct bytes bytes = size ? input_peek(&input, size) : (struct bytes){(const uint8_t *)"", 0};
+    size = MIN(size, bytes.size);
+    bool is_binary = memchr(bytes.data, '\0', size);
+    if (!is_binary)
+        file->text = string_copy_prefix((const char *)bytes.data, size);
+    TRY(input_close(&input));
+    if (is_binary)
+        return error_failure("%s is binary or UTF-16, and source must be UTF-8 or 8-bit text",
+                             file->path);
+    split_lines(file);
+    return NULL;
+}
+
+struct error *source_file_read(struct source_file *file, const struct source_search *search,
+                               const char *recorded_path)
+{
+    *file = (struct source_file){.path = source_search_find(search, recorded_path)};
+    struct stat status;
+    if (!file->path || stat(file->path, &status) != 0)
+        return explain_absence(recorded_path);
+    if (status.st_size > SOURCE_LARGEST_FILE)
+        return error_failure("%s has %s, and no source over %s is read", file->path,
+                             format_size((double)status.st_size).text,
+                             format_size(SOURCE_LARGEST_FILE).text);
+    if (__builtin_mul_overflow(status.st_mtim.tv_sec, NS_PER_SECOND, &file->modified_ns))
+        file->modified_ns = INT64_MAX;
+    file->modified_ns = add_saturating(file->modified_ns, status.st_mtim.tv_nsec);
+    return read_text(file, (size_t)status.st_size);
+}
+
+void source_file_deinit(struct source_file *file)
+{
+    free(file->path);
+    free(file->text);
+    vec_deinit(&file->line_starts);
+}
+
+void source_append_visible(text_buffer *text, const char *line)
+{
+    AUTO_FREE char *copy = string_copy(line);
+    for (char *rest = copy, *part; (part = strsep(&rest, "\t"));) {
+        text_append_visible(text, part);
+        text_append(text, rest ? "\t" : "");
+    }
+}

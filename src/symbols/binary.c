@@ -5,6 +5,7 @@
 #include "symbols/debug_file.h"
 #include "symbols/dwarf_index.h"
 #include "symbols/elf_symbols.h"
+#include "symbols/pe.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
@@ -12,6 +13,10 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#ifdef __APPLE__
+#define st_mtim st_mtimespec
+#endif
 
 static int64_t modified_ns(const struct stat *status)
 {
@@ -35,13 +40,14 @@ static struct error *identify(struct binary *opened, struct binary **binary)
     GElf_Ehdr header;
     if (!opened->elf || !gelf_getehdr(opened->elf, &header)) {
         struct error *error = error_failure(
-            "%s: not an ELF executable or library; give the file that the linker wrote",
+            "%s: not an ELF or Windows executable or library; give the file that the linker wrote",
             opened->path);
         binary_close(opened);
         return error;
     }
     opened->machine = header.e_machine;
-    opened->pointer_size = header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
+    if (opened->format == BINARY_ELF)
+        opened->pointer_size = header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
     opened->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
     opened->entry = header.e_entry;
     opened->build_id = read_build_id(opened->elf);
@@ -57,6 +63,26 @@ static struct binary *create(const char *path, int descriptor)
     return binary;
 }
 
+static void load_image(struct binary *binary, struct bytes image)
+{
+    elf_end(binary->elf);
+    binary->image = memcpy(NEW(char, image.size), image.data, image.size);
+    binary->elf = elf_memory(binary->image, image.size);
+}
+
+static struct error *translate_if_pe(struct binary *binary)
+{
+    struct bytes file = {0};
+    file.data = (const uint8_t *)elf_rawfile(binary->elf, &file.size);
+    if (!file.data || !pe_sniff(file))
+        return NULL;
+    CLEANUP(elf_image_deinit) struct elf_image image = {0};
+    TRY(pe_translate(binary->path, file, &image, &binary->pointer_size));
+    binary->format = BINARY_PE;
+    load_image(binary, elf_image_finish(&image));
+    return NULL;
+}
+
 struct error *binary_open(const char *path, struct binary **binary)
 {
     // A path from a profile may name a FIFO, which must not block.
@@ -70,14 +96,18 @@ struct error *binary_open(const char *path, struct binary **binary)
         opened->modified_ns = modified_ns(&status);
         opened->elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
     }
+    struct error *error = translate_if_pe(opened);
+    if (error) {
+        binary_close(opened);
+        return error;
+    }
     return identify(opened, binary);
 }
 
 struct error *binary_open_image(const char *name, struct bytes image, struct binary **binary)
 {
     struct binary *opened = create(name, -1);
-    opened->image = memcpy(NEW(char, image.size), image.data, image.size);
-    opened->elf = elf_memory(opened->image, image.size);
+    load_image(opened, image);
     return identify(opened, binary);
 }
 

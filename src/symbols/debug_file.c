@@ -1,5 +1,6 @@
 #include "symbols/debug_file.h"
 
+#include "base/input.h"
 #include "base/path.h"
 #include "base/text.h"
 
@@ -10,9 +11,18 @@
 
 static bool has_checksum(const struct binary *candidate, uint32_t expected)
 {
-    size_t size;
-    const char *bytes = elf_rawfile(candidate->elf, &size);
-    return bytes && crc32_z(0, (const Bytef *)bytes, size) == expected;
+    struct input input;
+    struct error *error = input_open(&input, candidate->path);
+    uLong checksum = 0;
+    if (!error) {
+        for (struct bytes piece; (piece = input_peek(&input, 1)).size;
+             input_skip(&input, piece.size))
+            checksum = crc32_z(checksum, piece.data, piece.size);
+        error = input_close(&input);
+    }
+    bool matches = !error && checksum == expected;
+    error_destroy(error);
+    return matches;
 }
 
 // Frees the path.

@@ -3,6 +3,7 @@
 #include "base/lines.h"
 #include "base/units.h"
 #include "symbols/elf_image.h"
+#include "symbols/pe.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -15,7 +16,7 @@ enum { ASSUMED_LAST_SIZE = 64 * 1024 };
 
 struct entry {
     uint64_t address, size;
-    const char *name;
+    char *name;
     char type;
 };
 
@@ -24,7 +25,7 @@ struct listing {
     VEC(struct entry) data; // without their names
     struct arena names;
     size_t address_digits;
-    bool has_thumb_code;
+    bool has_thumb_code, is_for_windows_i386;
     int64_t bad_lines;
     uint64_t first_bad_line;
 };
@@ -107,6 +108,8 @@ static bool parse_line(struct listing *listing, char *at)
     entry.type = *at;
     const char *name = take_name(at + 1);
     listing->has_thumb_code |= string_equals(name, "$t") || string_starts_with(name, "$t.");
+    listing->is_for_windows_i386 |=
+        string_equals(name, "_mainCRTStartup") || string_equals(name, "_DllMainCRTStartup@12");
     if (strchr("BbDdGgRrSsVvu", entry.type)) {
         vec_push(&listing->data, entry);
     } else if (strchr(CODE_TYPES, entry.type) && *name && *name != '$' && !is_section_name(name)) {
@@ -164,7 +167,7 @@ static void translate(const struct listing *listing, struct elf_image *image)
         int binding = entry.type == 't'            ? STB_LOCAL
                       : toupper(entry.type) == 'W' ? STB_WEAK
                                                    : STB_GLOBAL;
-        elf_image_add_symbol(image, entry.name,
+        elf_image_add_symbol(image, pe_undecorate(entry.name, listing->is_for_windows_i386),
                              (Elf64_Sym){.st_info = (uint8_t)ELF64_ST_INFO(binding, STT_FUNC),
                                          .st_shndx = 1,
                                          .st_value = entry.address,

@@ -128,7 +128,7 @@ static void note_unmeasured_waits(const struct profile *profile, note_list *note
         cpu += (double)run->tallies[DWELL_TALLY_CPU_NS];
     }
     if (elapsed - cpu >= 500 * NS_PER_MS && cpu < elapsed / 4)
-        notes_add(notes, "To see where, record with --wall.",
+        notes_add(notes, "To see where, and whether for a free CPU, record with --wall.",
                   "The program mostly waited: it used %s of CPU time in %s.",
                   format_duration(cpu).text, format_duration(elapsed).text);
 }

@@ -17,7 +17,10 @@ function recordFaults(...flags) {
 
 test('page faults are a metric of their own, given to the code that took them', () => {
     const report = recordFaults('--stack-size', '4K');
-    assert.deepEqual([report.metric, report.unit, report.kernel], ['page-faults', 'count', undefined]);
+    assert.deepEqual(
+        [report.metric, report.unit, report.kernel],
+        ['page-faults', 'count', undefined],
+    );
     assertNear(row(report, 'many').total, 3000, 100);
     assertNear(row(report, 'few').total, 1000, 100);
     assertShare(report, 'main', 98, { of: 'total' });
@@ -30,7 +33,10 @@ test('the total is true however few the samples are', () => {
 for (const event of ['cycles', 'instructions', 'cache-misses', 'branch-misses']) {
     test(`${event} are sampled, or refused before the program runs`, (t) => {
         const work = new Workspace();
-        const { status, stdout, stderr } = work.record([app], { flags: ['-e', event], status: 'any' });
+        const { status, stdout, stderr } = work.record([app], {
+            flags: ['-e', event],
+            status: 'any',
+        });
         if (status === 0) {
             const report = work.report();
             assert.equal(report.metric, event);

@@ -13,7 +13,10 @@ const app = build('shared', `-L${library}`, `-Wl,-rpath,${library}`, '-ldwell');
 const milliseconds = (ns) => (ns ?? 0) / 1e6;
 
 function record(command, flags, options) {
-    const { stdout } = work.record(command, { flags: ['--stack-size', '8K', ...flags], ...options });
+    const { stdout } = work.record(command, {
+        flags: ['--stack-size', '8K', ...flags],
+        ...options,
+    });
     return { report: work.report(), phaseMs: Number(stdout) };
 }
 

@@ -97,7 +97,10 @@ for (const sampler of ['perf', 'signal']) {
                 flags: ['--sampler', sampler, '-F', '250'],
             });
             assertNote(work.report(), /CPU time \([\d.]+ m?s\) was not sampled/);
-            assertNote(work.report(), sampler === 'perf' ? /higher rate with -F/ : /--sampler perf/);
+            assertNote(
+                work.report(),
+                sampler === 'perf' ? /higher rate with -F/ : /--sampler perf/,
+            );
         });
 
         test('four recorders run at once under one user', async () => {

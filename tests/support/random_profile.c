@@ -131,8 +131,10 @@ static void add_arcs(struct generator *generator, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++) {
         struct arc arc = {.thread = ANY_ROW(generator, threads)};
-        arc.site = ANY_ROW(generator, locations);
-        arc.callee = ANY_ROW(generator, locations);
+        // As in real code, no address is both a call and a hook's return.
+        size_t locations = generator->profile->locations.count;
+        arc.site = 1 + 2 * below(generator, locations / 2);
+        arc.callee = 2 + 2 * below(generator, (locations - 1) / 2);
         arc.calls = 1 + below(generator, 1000);
         arc.calls <<= one_in(generator, 10) ? 30 : 0;
         builder_add_arc(&generator->builder, arc, NULL, 0);

@@ -61,9 +61,9 @@ __attribute__((constructor(101))) void dwell_runtime_start(void)
     dwell_calls_start();
     if (dwell_share_is_wanted() || dwell_alone_is_wanted())
         pthread_atfork(NULL, NULL, forget_parent);
+    dwell_tick_ring_start(); // first, or what follows would seem to be from before the exec
     dwell_phase_start();
     dwell_alone_start();
-    dwell_tick_ring_start();
 }
 
 // The start-up code of -pg calls these. Doing nothing keeps glibc from starting its own timer

@@ -22,7 +22,7 @@ set(is_linux_port OFF)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/arch/${architecture}.S")
     set(is_linux_port ON)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-        core/*.c arch/${architecture}.S arch/${architecture}_*.c port/linux/*.[cS])
+        core/*.c arch/function_hooks.c arch/${architecture}.S arch/${architecture}_*.c port/linux/*.[cS])
     include_directories(port/linux)
 endif()
 

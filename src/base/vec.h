@@ -19,7 +19,8 @@ typedef VEC(uint32_t) u32_vec;
 typedef VEC(int64_t) i64_vec;
 typedef VEC(const char *) string_vec;
 
-#define vec_deinit(vec) (free((vec)->items), (void)memset(vec, 0, sizeof *(vec)))
+#define vec_deinit(vec) \
+    (free((vec)->items), (vec)->items = NULL, (void)((vec)->count = (vec)->capacity = 0))
 // A scope guard for any vector. It relies on `items` coming first.
 #define AUTO_VEC AUTO_FREE
 

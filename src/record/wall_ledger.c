@@ -83,8 +83,10 @@ static stack_id queueing_stack(struct ledger *ledger, const struct wait *wait)
 
 // The clocks show nothing between a thread's waking and its next turn, so that time was taken to
 // be part of its wait. As much of it as is not yet written is taken back.
-static void add_queueing(struct ledger *ledger, int64_t ns, const struct wait *wait)
+static void add_queueing(struct ledger *ledger, const struct wait *wait)
 {
+    int64_t ns = ledger->unplaced_queue_ns;
+    ledger->unplaced_queue_ns = 0;
     lengthen_wait(ledger, -MIN(MAX(ns - unexplained_ns(ledger), 0), ledger->unwritten_ns));
     ns = MIN(ns, unexplained_ns(ledger));
     if (ns <= 0)
@@ -120,7 +122,11 @@ void ledger_still_blocked(struct ledger *ledger, int64_t now_ns)
 void ledger_update(struct ledger *ledger, int64_t now_ns, struct thread_clocks clocks,
                    const struct wait *wait)
 {
-    write_unsampled(ledger, period_ns(ledger) + LONGEST_TICK_NS, misses_kernel(ledger->session));
+    // The signal sampler's ticks may come very late on a busy machine, but bring all that is due.
+    bool samples_are_prompt = session_uses_perf(ledger->session);
+    if (samples_are_prompt)
+        write_unsampled(ledger, period_ns(ledger) + LONGEST_TICK_NS,
+                        misses_kernel(ledger->session));
 
     int64_t gap_ns = now_ns - ledger->seen_ns;
     int64_t run_ns = MAX(clocks.run_ns - ledger->clocks.run_ns, 0);
@@ -133,7 +139,10 @@ void ledger_update(struct ledger *ledger, int64_t now_ns, struct thread_clocks c
     ledger->seen_ns = now_ns;
     ledger->clocks = clocks;
     ledger->run_ns += run_ns;
-    add_queueing(ledger, queue_ns, wait);
+    ledger->unplaced_queue_ns += queue_ns;
+    if (samples_are_prompt || wait || ledger->is_blocked ||
+        ledger->sampled_ns != activity(ledger)->sampled_ns)
+        add_queueing(ledger, wait);
 
     if (ledger->is_blocked)
         ledger->wait_doubt_ns = gap_ns;
@@ -152,6 +161,7 @@ void ledger_close(struct ledger *ledger, int64_t end_ns)
     ledger->seen_ns = end_ns;
     write_unsampled(ledger, period_ns(ledger), misses_kernel(ledger->session));
     write_unsampled(ledger, 0, false);
+    add_queueing(ledger, NULL);
     lengthen_wait(ledger,
                   MAX(MIN(unexplained_ns(ledger), ledger->wait_doubt_ns), -ledger->unwritten_ns));
     write_wait(ledger);

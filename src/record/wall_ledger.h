@@ -24,6 +24,7 @@ struct ledger {
 
     int64_t run_ns, queue_ns, blocked_ns; // the life so far
     int64_t unsampled_ns;                 // the part of `run_ns` written with no stack
+    int64_t unplaced_queue_ns;            // waits for a sample to say where the thread is
     int64_t sampled_ns;                   // of CPU samples, at `seen_ns`
 
     struct wait wait; // the latest that was seen

@@ -76,7 +76,7 @@ static NOINLINE void inner(void)
 {
     char buffer[3000];
     KEEP(buffer);
-    trap();
+    trap(); // NOLINT(bugprone-signal-handler): it is one instruction
     KEEP(buffer);
 }
 
@@ -121,7 +121,7 @@ static NOINLINE void realigned(void)
 {
     _Alignas(256) char buffer[256];
     KEEP(buffer);
-    trap();
+    trap(); // NOLINT(bugprone-signal-handler): it is one instruction
     KEEP(buffer);
 }
 

@@ -88,7 +88,7 @@ static void read_file(const char *path, const struct mapping *mapping, struct mo
     module->file_size = (uint64_t)status.st_size;
     module->modified_ns =
         (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
-    long descriptor = dwell_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_LARGEFILE);
+    long descriptor = dwell_syscall(SYS_openat, AT_FDCWD, path, O_LARGEFILE | O_CLOEXEC);
     if (descriptor < 0)
         return;
     size_t size = (size_t)status.st_size;

@@ -2,7 +2,7 @@
 #ifndef DWELL_ALONE_TEXT_H
 #define DWELL_ALONE_TEXT_H
 
-#include <limits.h>
+#include <linux/limits.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -26,3 +26,8 @@ add_executable(dwell cli/main.c)
 target_link_libraries(dwell PRIVATE dwell_tool)
 set_target_properties(dwell PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${DWELL_BIN_DIR}")
 install(TARGETS dwell DESTINATION bin)
+
+# Under this name it acts as `dwell gprof`.
+add_custom_command(TARGET dwell POST_BUILD
+    COMMAND "${CMAKE_COMMAND}" -E create_symlink dwell "${DWELL_BIN_DIR}/dwell-gprof")
+install(PROGRAMS "${DWELL_BIN_DIR}/dwell-gprof" DESTINATION bin)

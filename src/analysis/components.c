@@ -29,7 +29,8 @@ struct search {
     uint32_t *component; // by node
     uint32_t *order;     // by node: 0 until it is reached, FINISHED once it has a component
     uint32_t reached, components;
-    u32_vec open; // reached nodes that have no component yet
+    u32_vec *entered; // may be NULL
+    u32_vec open;     // reached nodes that have no component yet
     VEC(struct visit {
         uint32_t node;
         uint32_t next_link;
@@ -43,6 +44,8 @@ static void enter(struct search *search, uint32_t node)
 {
     search->order[node] = ++search->reached;
     vec_push(&search->open, node);
+    if (search->entered)
+        vec_push(search->entered, node);
     vec_push(&search->path, (struct visit){node, search->leaving.starts[node], search->reached});
 }
 
@@ -79,10 +82,13 @@ static void search_from(struct search *search, uint32_t root)
     }
 }
 
-uint32_t *components_find(size_t node_count, const link_vec *links, uint32_t *component_count)
+uint32_t *components_search(size_t node_count, const link_vec *links, uint32_t *component_count,
+                            u32_vec *entered)
 {
-    struct search search = {
-        .links = links, .component = NEW(uint32_t, node_count), .order = NEW(uint32_t, node_count)};
+    struct search search = {.links = links,
+                            .entered = entered,
+                            .component = NEW(uint32_t, node_count),
+                            .order = NEW(uint32_t, node_count)};
     buckets_of(&search.leaving, node_count, links, from);
     for (uint32_t node = 0; node < node_count; node++)
         if (!search.order[node])
@@ -93,4 +99,9 @@ uint32_t *components_find(size_t node_count, const link_vec *links, uint32_t *co
     vec_deinit(&search.path);
     *component_count = search.components;
     return search.component;
+}
+
+uint32_t *components_find(size_t node_count, const link_vec *links, uint32_t *component_count)
+{
+    return components_search(node_count, links, component_count, NULL);
 }

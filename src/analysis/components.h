@@ -33,3 +33,7 @@ typedef VEC(struct link) link_vec;
 // number: callees come before their callers. Returns the component of each node, which is the
 // caller's.
 uint32_t *components_find(size_t node_count, const link_vec *links, uint32_t *component_count);
+// The same, and also lists the nodes as a depth-first search enters them. It starts from each node
+// in turn, and follows links in their order.
+uint32_t *components_search(size_t node_count, const link_vec *links, uint32_t *component_count,
+                            u32_vec *entered);

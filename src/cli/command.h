@@ -21,6 +21,10 @@ struct command {
 
     // `*status` starts at 0. If it is still 0 after an error, the error's kind decides it.
     struct error *(*run)(const string_vec *operands, int *status);
+
+    // In place of `run` and `groups`, for a command whose line follows another program's rules.
+    struct error *(*run_unparsed)(char **arguments);
+    void (*print_options)(void);
 };
 
 // Ends in NULL.

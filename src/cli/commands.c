@@ -4,11 +4,11 @@
 #include "base/text.h"
 
 extern const struct command record_command, report_command, graph_command, tree_command,
-    export_command, info_command, doctor_command;
+    export_command, info_command, gprof_command, doctor_command;
 
 const struct command *const commands[] = {
-    &record_command, &report_command, &graph_command,  &tree_command,
-    &export_command, &info_command,   &doctor_command, NULL,
+    &record_command, &report_command, &graph_command,  &tree_command, &export_command,
+    &info_command,   &gprof_command,  &doctor_command, NULL,
 };
 
 struct error *command_find(const char *name, const struct command **command)

@@ -49,6 +49,8 @@ void help_print_command(const struct command *command)
         for (const struct cli_option *option = group->options; option->name; option++)
             print_option(option);
     }
+    if (command->print_options)
+        command->print_options();
 }
 
 void help_print_overview(void)

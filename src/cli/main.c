@@ -25,6 +25,8 @@ static void occupy_closed_streams(void)
 
 static struct error *run_command(const struct command *command, char **arguments, int *status)
 {
+    if (command->run_unparsed)
+        return command->run_unparsed(arguments);
     AUTO_VEC struct parsed_arguments parsed = {0};
     TRY(options_parse(command->groups, arguments, command->operands_are_command, &parsed));
     if (!parsed.wants_help)
@@ -54,6 +56,19 @@ static struct error *dispatch(char **arguments, int *status)
     return NULL;
 }
 
+// Makefiles name their gprof with one word, so dwell also answers to "dwell-gprof", and to any
+// link that ends in "gprof".
+static struct error *dispatch_by_name(int count, char **arguments, int *status)
+{
+    if (count == 0)
+        return dispatch(arguments, status);
+    if (!string_ends_with(arguments[0], "gprof"))
+        return dispatch(arguments + 1, status);
+    const struct command *command;
+    TRY(command_find("gprof", &command));
+    return run_command(command, arguments + 1, status);
+}
+
 static struct error *finish_output(void)
 {
     errno = 0;
@@ -74,7 +89,7 @@ int main(int count, char **arguments)
     occupy_closed_streams();
 
     int status = EXIT_SUCCESS;
-    struct error *error = dispatch(arguments + (count > 0), &status);
+    struct error *error = dispatch_by_name(count, arguments, &status);
     if (!error)
         error = finish_output();
     if (!error)

@@ -30,7 +30,7 @@ const RUNTIME = ['lib/libdwell.a', 'lib/libdwell.so', 'include/dwell.h'];
 test('a plain build installs a dwell that finds its runtime', async (t) => {
     const work = new Workspace();
     install(work, []);
-    assertInstalled(work, ['bin/dwell', ...RUNTIME]);
+    assertInstalled(work, ['bin/dwell', 'bin/dwell-gprof', ...RUNTIME]);
     const source = 'install/programs/counted.c';
     const app = work.compile(source, { flags: ['-O2', '-pg'] });
 

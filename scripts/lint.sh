@@ -53,6 +53,10 @@ layers() {
     node scripts/lint/layers.mjs "$@"
 }
 
+portability() {
+    node scripts/lint/portability.mjs "$@"
+}
+
 shell_check() {
     shellcheck --external-sources "$@"
 }
@@ -88,6 +92,7 @@ check() {
 
 check clang_format "${c_files[@]}"
 check layers "${c_files[@]}"
+check portability "${c_files[@]}"
 check shell_check "${shell_files[@]}"
 check prettier "${js_files[@]}"
 check eslint "${js_files[@]}"

@@ -3,9 +3,13 @@ include("${PROJECT_SOURCE_DIR}/cmake/dependencies.cmake")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
+if(NOT DWELL_RECORD)
+    list(FILTER sources EXCLUDE REGEX "/src/(record/[^/]*|cli/(record|doctor|status_line)[^/]*)$")
+endif()
 add_library(dwell_tool STATIC ${sources})
 target_include_directories(dwell_tool PUBLIC .)
-target_compile_definitions(dwell_tool PUBLIC DWELL_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(dwell_tool PUBLIC DWELL_VERSION="${PROJECT_VERSION}"
+    DWELL_RECORD=$<BOOL:${DWELL_RECORD}>)
 
 dwell_use_library(dwell_tool elfutils/libdw.h dw libdw-dev)
 dwell_use_library(dwell_tool gelf.h elf libelf-dev)

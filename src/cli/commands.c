@@ -7,8 +7,19 @@ extern const struct command record_command, report_command, graph_command, tree_
     export_command, info_command, gprof_command, doctor_command;
 
 const struct command *const commands[] = {
-    &record_command, &report_command, &graph_command,  &tree_command, &export_command,
-    &info_command,   &gprof_command,  &doctor_command, NULL,
+#if DWELL_RECORD
+    &record_command,
+#endif
+    &report_command,
+    &graph_command,
+    &tree_command,
+    &export_command,
+    &info_command,
+    &gprof_command,
+#if DWELL_RECORD
+    &doctor_command,
+#endif
+    NULL,
 };
 
 struct error *command_find(const char *name, const struct command **command)
@@ -21,6 +32,10 @@ struct error *command_find(const char *name, const struct command **command)
         }
         suggestion_consider(&suggestion, commands[i]->name);
     }
+    if (string_equals(name, "record") || string_equals(name, "doctor"))
+        return error_failure("this build of dwell only reads profiles; `dwell %s` needs one for "
+                             "Linux, with DWELL_RECORD=ON",
+                             name);
     if (suggestion.best)
         return error_usage("there is no command '%s'; did you mean `dwell %s`?", name,
                            suggestion.best);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "symbols/names.h"
 
+#include <ctype.h>
 #include <dwarf.h>
 
 void dwarf_functions_deinit(struct dwarf_functions *functions)
@@ -30,6 +31,16 @@ static const char *dwarf_text(Dwarf_Die *die, unsigned attribute)
     return dwarf_formstring(dwarf_attr_integrate(die, attribute, &found));
 }
 
+// libdw takes "C:/src/a.c" for a relative name, and puts a folder in front of it.
+static const char *from_last_drive(const char *path)
+{
+    for (const char *colon = path; (colon = strchr(colon, ':')); colon++)
+        if (colon - path >= 2 && colon[-2] == '/' && isalpha((unsigned char)colon[-1]) &&
+            (colon[1] == '/' || colon[1] == '\\'))
+            path = colon - 1;
+    return path;
+}
+
 const char *dwarf_functions_path(struct dwarf_functions *functions, Dwarf_Die *unit, uint64_t index)
 {
     Dwarf_Files *files;
@@ -42,7 +53,7 @@ const char *dwarf_functions_path(struct dwarf_functions *functions, Dwarf_Die *u
         // libdw has already joined the names that are directly in the compiler's folder.
         const char *folder = dwarf_text(unit, DW_AT_comp_dir);
         bool is_joined = folder && string_starts_with(name, folder) && name[strlen(folder)] == '/';
-        AUTO_FREE char *resolved = path_resolve(is_joined ? NULL : folder, name);
+        AUTO_FREE char *resolved = path_resolve(is_joined ? NULL : folder, from_last_drive(name));
         path = strings_intern(&functions->strings, resolved);
         id_map_set(&functions->path_of_name, (uintptr_t)name, path);
     }

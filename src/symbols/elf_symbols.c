@@ -1,6 +1,7 @@
 #include "symbols/elf_symbols.h"
 
 #include "base/text.h"
+#include "symbols/ppc64.h"
 
 static enum binding binding_of(const GElf_Sym *entry)
 {
@@ -8,6 +9,12 @@ static enum binding binding_of(const GElf_Sym *entry)
     return binding == STB_LOCAL  ? BINDING_LOCAL
            : binding == STB_WEAK ? BINDING_WEAK
                                  : BINDING_GLOBAL;
+}
+
+// On ARM and MIPS, the low bit of a function's value selects the compact instruction set.
+static uint64_t mode_bit(const struct binary *binary)
+{
+    return binary->machine == EM_ARM || binary->machine == EM_MIPS;
 }
 
 static void add_symbol(struct symbol_table *table, const struct binary *binary,
@@ -26,8 +33,7 @@ static void add_symbol(struct symbol_table *table, const struct binary *binary,
     const char *version = strchr(name, '@');
     if (version)
         name = arena_copy_string(&table->names, name, (size_t)(version - name));
-    uint64_t thumb_bit = binary->machine == EM_ARM && is_function;
-    uint64_t address = entry->st_value & ~thumb_bit;
+    uint64_t address = entry->st_value & ~(is_function ? mode_bit(binary) : 0);
     vec_push(&table->symbols, (struct symbol){
                                   .address = address,
                                   .end = entry->st_size ? address + entry->st_size
@@ -48,7 +54,9 @@ static const char *source_file(struct symbol_table *table, const char *name)
     return arena_copy_string(&table->names, name, strlen(name));
 }
 
-static bool add_section(struct symbol_table *table, const struct binary *binary, uint32_t type)
+// The symbols are those of `binary`, which is `program` or its debug file.
+static bool add_section(struct symbol_table *table, const struct binary *program,
+                        const struct binary *binary, uint32_t type)
 {
     GElf_Shdr header;
     Elf_Scn *section = binary ? binary_section_of_type(binary, type, &header) : NULL;
@@ -57,6 +65,8 @@ static bool add_section(struct symbol_table *table, const struct binary *binary,
     GElf_Sym entry;
     for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
         const char *name = elf_strptr(binary->elf, header.sh_link, entry.st_name);
+        if (program->machine == EM_PPC64 && name)
+            ppc64_follow_descriptor(program, binary, &entry, &name);
         if (GELF_ST_TYPE(entry.st_info) == STT_FILE)
             file = source_file(table, name);
         else if (name && *name)
@@ -149,10 +159,10 @@ static void add_stubs(struct symbol_table *table, const struct binary *binary)
 struct symbol_table *elf_symbols_load(struct binary *binary)
 {
     struct symbol_table *table = NEW(struct symbol_table, 1);
-    table->is_complete = add_section(table, binary, SHT_SYMTAB) ||
-                         add_section(table, binary_debug_file(binary), SHT_SYMTAB);
+    table->is_complete = add_section(table, binary, binary, SHT_SYMTAB) ||
+                         add_section(table, binary, binary_debug_file(binary), SHT_SYMTAB);
     if (!table->is_complete)
-        add_section(table, binary, SHT_DYNSYM);
+        add_section(table, binary, binary, SHT_DYNSYM);
     symbol_table_sort(table);
     if (binary->machine == EM_X86_64) {
         add_stubs(table, binary);

@@ -124,6 +124,13 @@ const struct symbol *symbol_table_find_source(struct symbol_table *table,
     return source;
 }
 
+static bool are_in_like_files(const struct symbol *a, const struct symbol *b)
+{
+    if (a->file && b->file)
+        return string_equals(a->file, b->file);
+    return !a->file && !b->file && a->binding == b->binding;
+}
+
 unsigned symbol_table_namesake_number(struct symbol_table *table, const struct symbol *symbol)
 {
     const char *renamed = strstr(symbol->name, LTO_SUFFIX);
@@ -132,8 +139,11 @@ unsigned symbol_table_namesake_number(struct symbol_table *table, const struct s
     unsigned number = 0;
     uint32_t probes = 0;
     const struct symbol *other;
-    while (symbol->file && (other = next_named(table, symbol->name, strlen(symbol->name), &probes)))
-        number += other < symbol && other->file && string_equals(other->file, symbol->file);
+    // The linker's stubs, such as "free@plt" and "[plt]", repeat their names and have no file.
+    bool is_static =
+        symbol->file || (symbol->binding == BINDING_LOCAL && !strpbrk(symbol->name, "@["));
+    while (is_static && (other = next_named(table, symbol->name, strlen(symbol->name), &probes)))
+        number += other->address < symbol->address && are_in_like_files(other, symbol);
     return number;
 }
 

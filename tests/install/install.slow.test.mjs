@@ -70,3 +70,15 @@ test("DWELL_TOOL=OFF builds the runtime alone, with none of the tool's libraries
     const { stderr } = work.run(whole, { privileged: true, status: 1 });
     assert.match(stderr, /apt-get install .*libdw-dev/);
 });
+
+test('DWELL_RECORD=OFF builds the commands that read, as other systems do', () => {
+    const work = new Workspace();
+    install(work, ['-DDWELL_RECORD=OFF', '-DCMAKE_BUILD_TYPE=Debug']);
+    assert.ok(!work.exists('prefix/lib'));
+    const dwell = work.path('prefix/bin/dwell');
+    const app = work.compile('install/programs/counted.c', { flags: ['-O2', '-pg'] });
+    work.run([app]);
+    const { stdout } = work.run([dwell, 'report', 'gmon.out', '--exe', app, '--format', 'json']);
+    assert.equal(row(JSON.parse(stdout), 'counted').calls, 1234);
+    assert.match(work.run([dwell, 'record', app], { status: 1 }).stderr, /only reads profiles/);
+});

@@ -1,0 +1,53 @@
+// How often each function and basic block ran: as a list (-C), or beside the source (-A).
+#pragma once
+
+#include "analysis/notes.h"
+#include "profile/profile.h"
+#include "source/search.h"
+
+#include <stdio.h>
+
+struct block_run {
+    uint64_t address;
+    int64_t executions;
+};
+
+// A function, or under -l a stretch of its code from one line.
+struct executed_code {
+    const struct function *row;
+    const char *file; // "" if it is unknown
+    const char *symbol; // of the function
+    int64_t calls; // from other rows
+    VEC(struct block_run) blocks; // by address
+};
+
+// In the order of their addresses. A zeroed list is empty.
+typedef VEC(struct executed_code) execution_list;
+
+// `is_wanted` is by function. Blocks are placed only if the rows are lines.
+void executions_init(execution_list *list, const struct profile *profile, const bool *is_wanted,
+                     bool by_line);
+void executions_deinit(execution_list *list);
+
+// By file, line and address, for qsort().
+int executed_code_compare(const void *left, const void *right);
+
+struct count_settings {
+    int64_t least;   // -m
+    bool shows_zero; // -z
+};
+
+void executions_print(FILE *out, const execution_list *list, struct count_settings settings);
+
+struct annotation_settings {
+    const struct source_search *search; // -I
+    int64_t table_length;               // -t
+    bool labels_all_lines;              // -x
+    bool shows_unused; // -z: also files in which nothing was called
+    bool writes_files;                  // -y: NAME-ann in the current folder, in place of `out`
+    bool follows_output;                // something has been printed already
+};
+
+// A source file that cannot be read becomes a note.
+MUST_USE struct error *executions_annotate(FILE *out, const execution_list *list,
+                                           struct annotation_settings settings, note_list *notes);

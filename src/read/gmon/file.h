@@ -39,6 +39,7 @@ struct gmon_file {
     VEC(struct gmon_histogram) histograms;
     VEC(struct gmon_arc) arcs;
     VEC(struct gmon_block) blocks;
+    size_t block_records; // each holds any number of them
 
     size_t understood;  // how many bytes made sense
     const char *cut_in; // the part in which the file ends too soon, or NULL

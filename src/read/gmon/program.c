@@ -44,7 +44,8 @@ static const char *fit_range(struct gmon_program *program, const struct gmon_his
 }
 
 // Each arc ends just after a call to mcount, unless `gprof -s` has moved it to the function's
-// start. After even a small change to the program, many of them point elsewhere.
+// start, or `dwell export` into that call. After even a small change to the program, many of them
+// point elsewhere.
 static const char *fit_arcs(const struct gmon_program *program, const struct gmon_file *file)
 {
     if (!calls_are_known(program->binary))
@@ -53,7 +54,8 @@ static const char *fit_arcs(const struct gmon_program *program, const struct gmo
         uint64_t callee = arc->callee - program->slide;
         uint64_t start = gmon_function_start(program, callee);
         if (start && start != callee &&
-            call_returning_to(program->binary, callee).kind == CALL_NONE)
+            call_returning_to(program->binary, callee).kind == CALL_NONE &&
+            call_returning_to(program->binary, callee + 1).kind == CALL_NONE)
             return "its functions are at other addresses";
     }
     return NULL;

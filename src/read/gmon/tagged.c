@@ -59,6 +59,7 @@ static void parse_arc(struct cursor *in, struct gmon_file *file)
 static void parse_blocks(struct cursor *in, struct gmon_file *file)
 {
     uint64_t pairs = cursor_u32(in);
+    file->block_records++;
     for (; pairs && !in->failed; pairs--) {
         struct gmon_block block;
         block.address = cursor_uint(in, file->word_size);

@@ -105,7 +105,8 @@ static void print_page(FILE *out, struct page *page, const struct source_file *s
 static const char *unused_name(struct strings *written, const char *path)
 {
     for (unsigned number = 1;; number++) {
-        AUTO_FREE char *name = string_format("%s-ann%.0u", path_base(path), number - 1 ? number : 0);
+        AUTO_FREE char *name = number == 1 ? string_format("%s-ann", path_base(path))
+                                           : string_format("%s-ann%u", path_base(path), number);
         size_t known = written->texts.count;
         string_id id = strings_intern(written, name);
         if (id >= known)
@@ -141,7 +142,7 @@ static struct error *annotate_file(struct annotator *annotator, struct page *pag
 
     AUTO_VEC text_buffer name = {0};
     text_append_visible(&name, path);
-    const char *separator = annotator->files_printed++          ? "\n\f\n"
+    const char *separator = annotator->files_printed++           ? "\n\f\n"
                             : annotator->settings.follows_output ? "\f\n"
                                                                  : "";
     fprintf(annotator->out, "%s*** File %s:\n", separator, text_string(&name));

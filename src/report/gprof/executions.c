@@ -76,7 +76,7 @@ int executed_code_compare(const void *left, const void *right)
 static void print_count(FILE *out, const struct executed_code *code, struct block_run run,
                         struct count_settings settings)
 {
-    if (run.executions < settings.least || (run.executions == 0 && !settings.shows_zero))
+    if (run.executions ? run.executions < settings.least : !settings.shows_zero)
         return;
     AUTO_VEC text_buffer place = {0};
     text_append_visible(&place, *code->file ? code->file : "<unknown>");

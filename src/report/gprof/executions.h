@@ -15,9 +15,9 @@ struct block_run {
 // A function, or under -l a stretch of its code from one line.
 struct executed_code {
     const struct function *row;
-    const char *file; // "" if it is unknown
-    const char *symbol; // of the function
-    int64_t calls; // from other rows
+    const char *file;             // "" if it is unknown
+    const char *symbol;           // of the function
+    int64_t calls;                // from other rows
     VEC(struct block_run) blocks; // by address
 };
 
@@ -43,7 +43,7 @@ struct annotation_settings {
     const struct source_search *search; // -I
     int64_t table_length;               // -t
     bool labels_all_lines;              // -x
-    bool shows_unused; // -z: also files in which nothing was called
+    bool shows_unused;                  // -z: also files in which nothing was called
     bool writes_files;                  // -y: NAME-ann in the current folder, in place of `out`
     bool follows_output;                // something has been printed already
 };

@@ -1,13 +1,17 @@
 #include "cli/command.h"
+#include "cli/gprof_listings.h"
 #include "cli/gprof_options.h"
+#include "cli/gprof_records.h"
 #include "cli/help.h"
 #include "cli/terminal.h"
 
 #include "analysis/audit.h"
+#include "base/text.h"
 #include "read/read.h"
 
 struct session {
     struct gprof_options options;
+    struct read_options reading;
     struct profile *profile;
     note_list notes;
     struct selection selection;
@@ -44,10 +48,10 @@ static struct error *choose_dialect(const char *format, enum gmon_dialect *diale
     }
 }
 
-static struct error *read_profiles(struct session *session)
+static struct error *choose_reading(struct session *session)
 {
     struct gprof_options *options = &session->options;
-    struct read_options reading = {
+    session->reading = (struct read_options){
         .policy = {.as_gprof = true,
                    .without_statics = options->drops_locals,
                    .without_static_labels = options->drops_non_functions,
@@ -55,8 +59,7 @@ static struct error *read_profiles(struct session *session)
         .executables = {&options->image, !options->symbol_listing, 1},
         .listings = {&options->symbol_listing, !!options->symbol_listing, 1},
     };
-    TRY(choose_dialect(options->file_format, &reading.gmon.dialect));
-    return read_profile(&options->profiles, &reading, &session->profile);
+    return choose_dialect(options->file_format, &session->reading.gmon.dialect);
 }
 
 static struct error *choose_outputs(const struct session *session, unsigned *outputs)
@@ -79,13 +82,13 @@ static struct error *print_outputs(struct session *session)
     TRY(choose_outputs(session, &outputs));
     report_gprof(stdout, &session->study, &session->options.style, outputs & OUTPUT_FLAT,
                  outputs & OUTPUT_GRAPH);
-    return NULL;
+    return gprof_print_listings(&session->study, &session->options, outputs, &session->notes);
 }
 
 static struct error *report(struct session *session)
 {
     static const struct filters no_filters;
-    TRY(read_profiles(session));
+    TRY(read_profile(&session->options.profiles, &session->reading, &session->profile));
     TRY(selection_init(&session->selection, session->profile, NULL, &no_filters, &session->notes));
     audit(&session->selection, KEY_BIT(KEY_FUNCTION), &session->notes);
     gprof_study_init(&session->study, &session->selection, session->options.by_line,
@@ -95,6 +98,24 @@ static struct error *report(struct session *session)
     vec_each (note, &session->notes)
         terminal_print_note(note->problem, note->cure);
     return error;
+}
+
+// Each step reads the files for itself. The sum comes last, since it may replace one of them.
+static struct error *run_steps(struct session *session)
+{
+    const string_vec *files = &session->options.profiles;
+    unsigned wanted = session->options.wanted;
+    bool counts = wanted & OUTPUT_FILE_INFO, sums = wanted & OUTPUT_SUM;
+    bool reports = !wanted || wanted & ~(unsigned)(OUTPUT_FILE_INFO | OUTPUT_SUM);
+    vec_each (file, files)
+        if (string_equals(*file, "-") && counts + sums + reports > 1)
+            return error_usage("standard input can be read only once; give -i or -s alone");
+    TRY(choose_reading(session));
+    if (counts)
+        TRY(gprof_count_records(files, &session->reading));
+    if (reports)
+        TRY(report(session));
+    return sums ? gprof_write_sum(files, &session->reading) : NULL;
 }
 
 extern const struct command gprof_command;
@@ -108,7 +129,7 @@ static struct error *run(char **arguments)
     else if (session.options.wants_version)
         puts("dwell gprof " DWELL_VERSION);
     else
-        return report(&session);
+        return run_steps(&session);
     return NULL;
 }
 

@@ -57,9 +57,21 @@ static void merge(code_cost_vec *costs, uint64_t width)
     costs->count = kept;
 }
 
-static uint64_t span_of(const code_cost_vec *costs)
+static uint64_t widest_gap(const code_cost_vec *costs)
 {
-    return vec_last(costs).address - costs->items[0].address;
+    uint64_t span = vec_last(costs).address - costs->items[0].address;
+    return span <= WIDEST_SINGLE ? WIDEST_SINGLE : WIDEST_GAP;
+}
+
+// The bytes of code in all ranges, which is also what their bins take.
+static uint64_t covered_size(const code_cost_vec *costs)
+{
+    uint64_t size = BIN_WIDTH;
+    for (size_t i = 1; i < costs->count; i++) {
+        uint64_t gap = costs->items[i].address - costs->items[i - 1].address;
+        size += gap <= widest_gap(costs) ? gap : BIN_WIDTH;
+    }
+    return size;
 }
 
 static struct scale natural_scale(const struct selection *selection)
@@ -82,7 +94,7 @@ static struct scale choose_scale(const struct export_job *job, const code_cost_v
     int64_t hottest = 0;
     vec_each (each, costs)
         hottest = MAX(hottest, each->cost);
-    uint64_t layers = MIN(1 + ROOM_FOR_REPEATS / MAX(span_of(costs), 1), MOST_LAYERS);
+    uint64_t layers = MIN(1 + ROOM_FOR_REPEATS / covered_size(costs), MOST_LAYERS);
     struct scale natural = natural_scale(job->selection), scale = natural;
     while (ticks_of(scale, (double)hottest) > (double)layers * GMON_MOST_IN_BIN) {
         scale.exponent += scale.rate == 1;
@@ -110,13 +122,12 @@ static void convert_to_ticks(code_cost_vec *costs, struct scale scale)
 static void write_ranges(const struct gmon_writer *writer, const code_cost_vec *ticks,
                          struct gmon_bins *bins)
 {
-    uint64_t widest_gap = span_of(ticks) <= WIDEST_SINGLE ? WIDEST_SINGLE : WIDEST_GAP;
     vec_each (each, ticks) {
         if (bins->hits.count == 0)
             bins->low = each->address;
         uint64_t bin = (each->address - bins->low) / BIN_WIDTH;
         vec_push(&bins->hits, (struct gmon_hit){bin, (uint64_t)each->cost});
-        if (each == &vec_last(ticks) || each[1].address - each->address > widest_gap ||
+        if (each == &vec_last(ticks) || each[1].address - each->address > widest_gap(ticks) ||
             each[1].address - bins->low > WIDEST_SINGLE) {
             bins->high = each->address + BIN_WIDTH;
             bins->count = (uint32_t)bin + 1;

@@ -129,7 +129,7 @@ test('a wrong call or a failure leaves the old file alone', () => {
     for (const [index, target] of TARGETS.entries()) {
         work.write(`${index}.gmon`, tagged(target, histogram(target, { low: 64, bins: [1] })));
     }
-    work.write('out', 'old');
+    work.run(['sh', '-c', 'printf old > out']);
     fails(2, ['0.gmon', '-o', 'out'], /--to, which takes .*gmon/);
     fails(2, ['0.gmon', '--to', 'gmno', '-o', 'out'], /gmon/);
     fails(2, ['0.gmon', '--to', 'gmon'], /with -o/);

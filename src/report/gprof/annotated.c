@@ -38,8 +38,8 @@ static void append_count(text_buffer *label, struct page *page, int64_t count)
 static void append_label(text_buffer *label, struct page *page, const struct executed_code *code,
                          bool labels_all_lines)
 {
-    bool starts_block = code->blocks.count && code->blocks.items[0].address <= code->row->address;
-    if (!code->row->is_line)
+    bool starts_block = code->blocks.count && code->blocks.items[0].address <= code->address;
+    if (!code->is_line)
         append_count(label, page, code->calls);
     else if (labels_all_lines && !starts_block)
         append_count(label, page, page->running_count);
@@ -61,7 +61,7 @@ static void print_lines(FILE *out, struct page *page, const struct source_file *
     size_t next = 0;
     for (size_t number = 1; number <= source_line_count(source); number++) {
         label.count = line.count = 0;
-        if (next < page->lines.count && page->lines.items[next].row->line == number)
+        if (next < page->lines.count && page->lines.items[next].source.line == number)
             append_label(&label, page, &page->lines.items[next++], labels_all_lines);
         source_append_visible(&line, source_line(source, number));
         fprintf(out, "%*s%*s%s\n", LABEL_WIDTH, text_string(&label), (int)strlen(ARROW),
@@ -72,7 +72,8 @@ static void print_lines(FILE *out, struct page *page, const struct source_file *
 static int by_falling_calls(const void *left, const void *right)
 {
     const struct executed_code *a = left, *b = right;
-    return a->calls != b->calls ? COMPARE(b->calls, a->calls) : COMPARE(a->row->line, b->row->line);
+    return a->calls != b->calls ? COMPARE(b->calls, a->calls)
+                                : COMPARE(a->source.line, b->source.line);
 }
 
 static void print_top_lines(FILE *out, struct page *page, int64_t length)
@@ -83,7 +84,7 @@ static void print_top_lines(FILE *out, struct page *page, int64_t length)
     vec_sort(&page->lines, by_falling_calls);
     vec_each (code, &page->lines)
         if (code - page->lines.items < length && code->calls)
-            fprintf(out, "%9" PRIu32 " %10" PRId64 "\n", code->row->line, code->calls);
+            fprintf(out, "%9" PRIu32 " %10" PRId64 "\n", code->source.line, code->calls);
 }
 
 static void print_page(FILE *out, struct page *page, const struct source_file *source,
@@ -125,7 +126,7 @@ static struct error *write_page(struct annotator *annotator, struct page *page,
 
 static struct error *annotate_file(struct annotator *annotator, struct page *page)
 {
-    const char *path = page->lines.items[0].file;
+    const char *path = page->lines.items[0].source.file;
     CLEANUP(source_file_deinit) struct source_file source = {0};
     struct error *error = source_file_read(&source, annotator->settings.search, path);
     if (error) {
@@ -133,7 +134,7 @@ static struct error *annotate_file(struct annotator *annotator, struct page *pag
         error_destroy(error);
         return NULL;
     }
-    if (vec_last(&page->lines).row->line > source_line_count(&source))
+    if (vec_last(&page->lines).source.line > source_line_count(&source))
         notes_add(annotator->notes, "Give the folder of the version that was compiled with -I.",
                   "%s is shorter than it was, so its counts may stand beside the wrong lines.",
                   source.path);
@@ -167,11 +168,11 @@ static int by_falling_address(const void *left, const void *right)
 static void find_files(const execution_list *sorted, span_vec *spans)
 {
     for (size_t i = 0; i < sorted->count; i++) {
-        const struct function *row = sorted->items[i].row;
-        if (i == 0 || row->file != sorted->items[i - 1].row->file)
-            vec_push(spans, (struct file_span){row->address, i, i});
+        const struct executed_code *code = &sorted->items[i];
+        if (i == 0 || !string_equals(code->source.file, code[-1].source.file))
+            vec_push(spans, (struct file_span){code->address, i, i});
         struct file_span *span = &vec_last(spans);
-        span->lowest_address = MIN(span->lowest_address, row->address);
+        span->lowest_address = MIN(span->lowest_address, code->address);
         span->end++;
     }
     vec_sort(spans, by_falling_address);
@@ -184,7 +185,7 @@ static struct error *annotate_span(struct annotator *annotator, const execution_
     for (size_t i = span.first; i < span.end; i++) {
         const struct executed_code *code = &sorted->items[i];
         page.calls = add_saturating(page.calls, code->calls);
-        if (page.lines.count && vec_last(&page.lines).row->line == code->row->line)
+        if (page.lines.count && vec_last(&page.lines).source.line == code->source.line)
             vec_last(&page.lines).calls = add_saturating(vec_last(&page.lines).calls, code->calls);
         else
             vec_push(&page.lines, *code);
@@ -200,7 +201,7 @@ struct error *executions_annotate(FILE *out, const execution_list *list,
     AUTO_VEC execution_list sorted = {0};
     AUTO_VEC span_vec spans = {0};
     vec_each (code, list)
-        if (*code->file && code->row->line)
+        if (*code->source.file && code->source.line)
             vec_push(&sorted, *code);
     if (sorted.count == 0)
         notes_add(notes, "Compile with -g.", "No function has a source line to annotate.");

@@ -1,14 +1,8 @@
 #include "report/gprof/executions.h"
 
 #include "base/text.h"
-#include "base/units.h"
 
 #include <inttypes.h>
-
-static function_id row_at(const struct profile *profile, location_id location)
-{
-    return profile_outer_frame(profile, location)->function;
-}
 
 static int by_block_address(const void *left, const void *right)
 {
@@ -16,46 +10,39 @@ static int by_block_address(const void *left, const void *right)
     return COMPARE(a->address, b->address);
 }
 
-// Leaves an entry for each function of the profile.
-static void count_all(execution_list *all, const struct profile *profile, bool by_line)
+static void place_blocks(execution_list *all, const struct profile *profile)
 {
-    AUTO_FREE function_id *starts = NEW(function_id, profile->functions.count);
-    vec_extend_to(all, profile->functions.count);
-    for (function_id id = 1; id < profile->functions.count; id++) {
-        const struct function *row = &profile->functions.items[id];
-        starts[id] = row->is_line ? starts[id - 1] : id;
-        const struct function *function = &profile->functions.items[starts[id]];
-        all->items[id] = (struct executed_code){row, profile_text(profile, row->file),
-                                                .symbol = profile_text(profile, function->symbol)};
-    }
-    vec_each (arc, &profile->arcs) {
-        function_id callee = starts[row_at(profile, arc->callee)];
-        if (callee != row_at(profile, arc->site))
-            all->items[callee].calls = add_saturating(all->items[callee].calls, arc->calls);
-    }
-    if (!by_line)
-        return;
     vec_each (block, &profile->block_counts) {
-        struct executed_code *code = &all->items[row_at(profile, block->location)];
         uint64_t address = profile->locations.items[block->location].address;
-        vec_push(&code->blocks, (struct block_run){address, block->executions});
+        size_t before = vec_count_up_to(all, address, address);
+        if (before)
+            vec_push(&all->items[before - 1].blocks,
+                     (struct block_run){address, block->executions});
     }
+    vec_each (code, all)
+        vec_sort(&code->blocks, by_block_address);
 }
 
-void executions_init(execution_list *list, const struct profile *profile, const bool *is_wanted,
-                     bool by_line)
+void executions_init(execution_list *list, const struct gprof_study *study, enum gprof_list kind)
 {
-    AUTO_VEC execution_list all = {0};
-    count_all(&all, profile, by_line);
     *list = (execution_list){0};
-    for (function_id id = 0; id < all.count; id++) {
-        struct executed_code *code = &all.items[id];
-        vec_sort(&code->blocks, by_block_address);
-        if (id && is_wanted[id] && code->row->is_symbol)
-            vec_push(list, *code);
+    for (entry_id id = 0; id < study->symbol_count; id++) {
+        const struct gprof_entry *entry = &study->entries.items[id];
+        vec_push(list,
+                 (struct executed_code){entry->symbol, entry->address,
+                                        .is_line = entry->function != id, .calls = entry->calls});
+    }
+    if (study->by_line)
+        place_blocks(list, study->selection->profile);
+
+    size_t kept = 0;
+    vec_each (code, list) {
+        if (gprof_is_listed(study, &study->entries.items[code - list->items], kind))
+            list->items[kept++] = *code;
         else
             vec_deinit(&code->blocks);
     }
+    list->count = kept;
 }
 
 void executions_deinit(execution_list *list)
@@ -68,9 +55,9 @@ void executions_deinit(execution_list *list)
 int executed_code_compare(const void *left, const void *right)
 {
     const struct executed_code *a = left, *b = right;
-    int order = strcmp(a->file, b->file);
-    order = order ? order : COMPARE(a->row->line, b->row->line);
-    return order ? order : COMPARE(a->row->address, b->row->address);
+    int order = strcmp(a->source.file, b->source.file);
+    order = order ? order : COMPARE(a->source.line, b->source.line);
+    return order ? order : COMPARE(a->address, b->address);
 }
 
 static void print_count(FILE *out, const struct executed_code *code, struct block_run run,
@@ -79,9 +66,9 @@ static void print_count(FILE *out, const struct executed_code *code, struct bloc
     if (run.executions ? run.executions < settings.least : !settings.shows_zero)
         return;
     AUTO_VEC text_buffer place = {0};
-    text_append_visible(&place, *code->file ? code->file : "<unknown>");
-    text_append_format(&place, ":%" PRIu32 ": (", code->row->line);
-    text_append_visible(&place, code->symbol);
+    text_append_visible(&place, *code->source.file ? code->source.file : "<unknown>");
+    text_append_format(&place, ":%" PRIu32 ": (", code->source.line);
+    text_append_visible(&place, code->source.symbol);
     fprintf(out, "%s:0x%" PRIx64 ") %" PRId64 " executions\n", text_string(&place), run.address,
             run.executions);
 }
@@ -91,15 +78,15 @@ void executions_print(FILE *out, const execution_list *list, struct count_settin
 {
     AUTO_VEC execution_list by_source = {0};
     vec_each (code, list)
-        if (*code->file)
+        if (*code->source.file)
             vec_push(&by_source, *code);
     vec_sort(&by_source, executed_code_compare);
 
     size_t next = 0;
     vec_each (slot, list) {
         const struct executed_code *code =
-            *slot->file && next < by_source.count ? &by_source.items[next++] : slot;
-        print_count(out, code, (struct block_run){code->row->address, code->calls}, settings);
+            *slot->source.file && next < by_source.count ? &by_source.items[next++] : slot;
+        print_count(out, code, (struct block_run){code->address, code->calls}, settings);
         vec_each (block, &code->blocks)
             print_count(out, code, *block, settings);
     }

@@ -1,8 +1,7 @@
 // How often each function and basic block ran: as a list (-C), or beside the source (-A).
 #pragma once
 
-#include "analysis/notes.h"
-#include "profile/profile.h"
+#include "analysis/gprof/study.h"
 #include "source/search.h"
 
 #include <stdio.h>
@@ -14,19 +13,18 @@ struct block_run {
 
 // A function, or under -l a stretch of its code from one line.
 struct executed_code {
-    const struct function *row;
-    const char *file;             // "" if it is unknown
-    const char *symbol;           // of the function
-    int64_t calls;                // from other rows
+    struct gprof_symbol source;
+    uint64_t address;
+    bool is_line;                 // and not the start of its function
+    int64_t calls;                // from other entries
     VEC(struct block_run) blocks; // by address
 };
 
 // In the order of their addresses. A zeroed list is empty.
 typedef VEC(struct executed_code) execution_list;
 
-// `is_wanted` is by function. Blocks are placed only if the rows are lines.
-void executions_init(execution_list *list, const struct profile *profile, const bool *is_wanted,
-                     bool by_line);
+// What the specs leave in `kind`. Blocks are placed only if the study is by line.
+void executions_init(execution_list *list, const struct gprof_study *study, enum gprof_list kind);
 void executions_deinit(execution_list *list);
 
 // By file, line and address, for qsort().

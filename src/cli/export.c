@@ -6,7 +6,7 @@
 
 static const char *format_name, *path;
 
-static struct error *find_format(const struct export_format **format)
+static struct error *choose_format(int *choice)
 {
     AUTO_VEC string_vec names = {0};
     AUTO_VEC text_buffer list = {0};
@@ -17,16 +17,14 @@ static struct error *find_format(const struct export_format **format)
     vec_push(&names, NULL);
     if (!format_name)
         return error_usage("give the format with --to, which takes %s", text_string(&list));
-    int choice;
-    TRY(options_choose("to", names.items, format_name, &choice));
-    *format = export_formats[choice];
-    return NULL;
+    return options_choose("to", names.items, format_name, choice);
 }
 
 static struct error *run(const string_vec *files, int *status)
 {
-    const struct export_format *format;
-    TRY(find_format(&format));
+    int choice = 0;
+    TRY(choose_format(&choice));
+    const struct export_format *format = export_formats[choice];
     if (!path)
         return error_usage("name the file to write with -o, or give `-o -` for standard output");
     if (format->is_binary && string_equals(path, "-") && isatty(STDOUT_FILENO))

@@ -181,6 +181,19 @@ static struct error *export_arcs(const struct gmon_job *gmon)
     return NULL;
 }
 
+// Blocks have no thread or stack for a filter to go by.
+static struct error *export_blocks(const struct gmon_job *gmon)
+{
+    const struct profile *profile = gmon->profile;
+    if (gmon->job->selection->is_filtered)
+        return NULL;
+    vec_each (block, &profile->block_counts)
+        if (block->executions > 0 && is_inside(gmon, block->location))
+            TRY(gmon_write_block(&gmon->writer, profile->locations.items[block->location].address,
+                                 (uint64_t)block->executions));
+    return NULL;
+}
+
 static struct error *write_gmon(const struct export_job *job)
 {
     struct gmon_job gmon = {job, job->selection->profile, .writer = {.output = job->output}};
@@ -188,7 +201,8 @@ static struct error *write_gmon(const struct export_job *job)
     TRY(choose_target(&gmon));
     gmon_write_header(&gmon.writer);
     export_samples(&gmon);
-    return export_arcs(&gmon);
+    TRY(export_arcs(&gmon));
+    return export_blocks(&gmon);
 }
 
 const struct export_format gmon_export = {"gmon", .is_binary = true, .write = write_gmon};

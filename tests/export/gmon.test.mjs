@@ -116,7 +116,10 @@ test('a function keeps its last byte when the next starts at an odd address', on
         int main(void) {}`;
     const app = work.compile(work.write('odd.c', source));
     const low = parseInt(work.run(['nm', app]).stdout.match(/(\w+) T slow/)[1], 16);
-    work.write('in.gmon', tagged(X86_64, histogram(X86_64, { low, high: low + 3, bins: [1, 0, 9] })));
+    work.write(
+        'in.gmon',
+        tagged(X86_64, histogram(X86_64, { low, high: low + 3, bins: [1, 0, 9] })),
+    );
     toGmon(work, 'in.gmon', '--exe', app);
     assert.deepEqual([...flatRows(askGprof(work, '-p', app))], [['slow', { self: 0.1, calls: 0 }]]);
     assert.ok(!findRow(work.report('e.gmon', '--exe', app), 'after'));

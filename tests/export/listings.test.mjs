@@ -44,9 +44,18 @@ for (const options of [
 ]) {
     test(`gprof ${options}`, () => {
         const args = options.split(' ');
-        assert.equal(ours(args).stdout, theirs(args));
+        const weakData = /.*\(data_start:.*\n/; // which gprof takes for a function
+        assert.equal(ours(args).stdout, theirs(args).replace(weakData, ''));
     });
 }
+
+test('block counts survive an export and a sum', () => {
+    work.dwell(['export', 'blocks.out', '--exe', 'a.out', '--to', 'gmon', '-o', 'e.gmon']);
+    ours(['-s', 'a.out', 'blocks.out']);
+    const counts = (file) => theirs(['-C', '-l', 'a.out', file]);
+    assert.equal(counts('e.gmon'), counts('blocks.out'));
+    assert.equal(counts('gmon.sum'), counts('blocks.out'));
+});
 
 test('-m leaves out what ran less often', () => {
     assert.match(ours(['-C', '-m', '3']).stdout, /count_down.*\n.*twice/);

@@ -8,14 +8,14 @@
 
 #include <inttypes.h>
 
-enum { LABEL_WIDTH = 12 };
+enum { LABEL_WIDTH = 12, MOST_FAILURES_NAMED = 3 };
 #define ARROW " -> "
 
 struct annotator {
     FILE *out;
     struct annotation_settings settings;
     note_list *notes;
-    size_t files_printed;
+    size_t files_printed, files_unread;
     struct strings written; // the names of the files of -y
 };
 
@@ -130,7 +130,8 @@ static struct error *annotate_file(struct annotator *annotator, struct page *pag
     CLEANUP(source_file_deinit) struct source_file source = {0};
     struct error *error = source_file_read(&source, annotator->settings.search, path);
     if (error) {
-        notes_add(annotator->notes, "", "Not annotated: %s.", error->message);
+        if (++annotator->files_unread <= MOST_FAILURES_NAMED)
+            notes_add(annotator->notes, "", "Not annotated: %s.", error->message);
         error_destroy(error);
         return NULL;
     }
@@ -212,6 +213,8 @@ struct error *executions_annotate(FILE *out, const execution_list *list,
     struct error *error = NULL;
     for (size_t i = 0; i < spans.count && !error; i++)
         error = annotate_span(&annotator, &sorted, spans.items[i]);
+    if (annotator.files_unread > MOST_FAILURES_NAMED)
+        notes_add(notes, "", "In all, %zu source files could not be read.", annotator.files_unread);
     strings_deinit(&annotator.written);
     return error;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
-namespace shapes {
+namespace shapes
+{
 int area(int side);
 }

@@ -111,6 +111,7 @@ struct partition partition_code(struct builder *builder, module_id module, struc
     AUTO_VEC symbol_vec chosen = choose_symbols(table, policy);
     CLEANUP(cutter_deinit) struct cutter cutter = {builder, module, .dwarf = binary_dwarf(binary)};
     struct partition partition = {.first = (location_id)builder->profile->locations.count,
+                                  .has_lines = policy.by_line,
                                   .end = chosen.count ? vec_last(&table->symbols).end : 0};
     for (size_t i = 0; i < chosen.count; i++) {
         const struct symbol *symbol = chosen.items[i];

@@ -9,7 +9,8 @@
 struct partition {
     location_id first;
     uint32_t count;
-    uint64_t end; // of the last part
+    bool has_lines; // or each part is a whole function
+    uint64_t end;   // of the last part
 };
 
 struct partition partition_code(struct builder *builder, module_id module, struct binary *binary,

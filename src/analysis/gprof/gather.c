@@ -10,12 +10,14 @@ struct gathering {
     struct gprof_study *study;
     const struct profile *profile;
     u32_vec entry_of_function, entry_of_frame; // each plus one
+    u32_vec function_of_location; // its entry plus one, which spares three steps through the model
 };
 
 static void gathering_deinit(struct gathering *gathering)
 {
     vec_deinit(&gathering->entry_of_function);
     vec_deinit(&gathering->entry_of_frame);
+    vec_deinit(&gathering->function_of_location);
 }
 
 static entry_id add_entry(struct gathering *gathering, const struct function *function)
@@ -41,12 +43,15 @@ static entry_id add_entry(struct gathering *gathering, const struct function *fu
 static entry_id entry_of_function_at(struct gathering *gathering, location_id location)
 {
     const struct profile *profile = gathering->profile;
+    if (gathering->function_of_location.items[location])
+        return gathering->function_of_location.items[location] - 1;
     function_id id = profile_outer_frame(profile, location)->function;
     uint32_t *known = &gathering->entry_of_function.items[id];
     if (!*known && profile->functions.items[id].role != DWELL_ROLE_LOST) {
         *known = add_entry(gathering, &profile->functions.items[id]) + 1;
         vec_last(&gathering->study->entries).address = profile->locations.items[location].address;
     }
+    gathering->function_of_location.items[location] = *known;
     return *known - 1;
 }
 
@@ -78,6 +83,7 @@ static void add_symbols(struct gathering *gathering)
     const struct profile *profile = gathering->profile;
     vec_extend_to(&gathering->entry_of_function, profile->functions.count);
     vec_extend_to(&gathering->entry_of_frame, profile->frames.count);
+    vec_extend_to(&gathering->function_of_location, profile->locations.count);
     vec_reserve(&gathering->study->entries, profile->functions.count);
     for (function_id id = 1; id < profile->functions.count; id++)
         if (profile->functions.items[id].is_symbol)
@@ -129,18 +135,50 @@ static void add_samples(struct gathering *gathering)
 static void add_arcs(struct gathering *gathering)
 {
     struct gprof_study *study = gathering->study;
-    CLEANUP(hash_index_deinit) struct hash_index index = {0};
     vec_reserve(&study->arcs, gathering->profile->arcs.count);
     vec_each (recorded, &gathering->profile->arcs) {
         if (!recorded->site || !recorded->callee)
             continue;
-        struct gprof_arc arc = {.caller = entry_at(gathering, recorded->site)};
+        struct gprof_arc arc = {.caller = entry_at(gathering, recorded->site),
+                                .calls = recorded->calls};
         arc.callee = entry_of_function_at(gathering, recorded->callee);
-        if (arc.caller == NO_ENTRY || arc.callee == NO_ENTRY)
-            continue;
-        uint32_t id = hash_intern(&index, &study->arcs, &arc, callee);
-        study->arcs.items[id].calls = add_saturating(study->arcs.items[id].calls, recorded->calls);
+        if (arc.caller != NO_ENTRY && arc.callee != NO_ENTRY)
+            vec_push(&study->arcs, arc);
     }
+}
+
+// Closes up the arcs whose callee has been set to NO_ENTRY.
+static void drop_cancelled_arcs(struct gprof_study *study)
+{
+    size_t kept = 0;
+    vec_each (arc, &study->arcs)
+        if (arc->callee != NO_ENTRY)
+            study->arcs.items[kept++] = *arc;
+    study->arcs.count = kept;
+}
+
+// Sites, threads and files can each have an arc between the same two entries. The first takes all.
+static void merge_arcs(struct gprof_study *study)
+{
+    CLEANUP(buckets_deinit) struct buckets from;
+    buckets_of(&from, study->entries.count, &study->arcs, caller);
+    AUTO_FREE struct sighting {
+        entry_id caller_plus_one;
+        uint32_t arc;
+    } *latest = NEW(struct sighting, study->entries.count); // by callee
+    for (entry_id caller = 0; caller < study->entries.count; caller++)
+        bucket_each (index, &from, caller) {
+            struct gprof_arc *arc = &study->arcs.items[*index];
+            struct sighting *known = &latest[arc->callee];
+            if (known->caller_plus_one != caller + 1) {
+                *known = (struct sighting){caller + 1, *index};
+                continue;
+            }
+            int64_t *calls = &study->arcs.items[known->arc].calls;
+            *calls = add_saturating(*calls, arc->calls);
+            arc->callee = NO_ENTRY;
+        }
+    drop_cancelled_arcs(study);
 }
 
 static bool mark_entries(struct gprof_study *study, const struct symspec *spec)
@@ -195,11 +233,10 @@ static void apply_specs(struct gprof_study *study, const symspec_vec *specs, not
             study->lists_with_inclusions |= LIST_BIT(spec->list);
     }
 
-    size_t kept = 0;
     for (size_t id = 0; id < study->arcs.count; id++)
-        if (study->lists_with_inclusions & LIST_BIT(GPROF_ARCS) ? included[id] : !excluded[id])
-            study->arcs.items[kept++] = study->arcs.items[id];
-    study->arcs.count = kept;
+        if (study->lists_with_inclusions & LIST_BIT(GPROF_ARCS) ? !included[id] : excluded[id])
+            study->arcs.items[id].callee = NO_ENTRY;
+    drop_cancelled_arcs(study);
 
     // What the flat profile leaves out has no time in the call graph either.
     vec_each (entry, &study->entries)
@@ -216,6 +253,7 @@ void gprof_gather(struct gprof_study *study, const symspec_vec *specs, note_list
     add_symbols(&gathering);
     add_samples(&gathering);
     add_arcs(&gathering);
+    merge_arcs(study);
     study->symbol_count = study->entries.count;
     apply_specs(study, specs, notes);
 }

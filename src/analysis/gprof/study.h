@@ -10,21 +10,22 @@ typedef uint32_t entry_id;
 
 // A function, one of its lines, or a cycle as a whole. Times are in samples.
 struct gprof_entry {
-    struct gprof_symbol symbol; // zeroed for a cycle
-    uint64_t address;
-    entry_id function; // the entry that receives the calls: itself, or its function's first line
-    entry_id whole;    // the entry of its cycle, or itself
-    uint32_t cycle;    // from 1; 0 if it is in none
-    uint32_t index;    // from 1: its place in the call graph
-    uint8_t included, excluded; // a bit for each list in which a spec names it
-    bool is_local;
+    // What each arc looks up comes first, to share a line of the cache.
+    entry_id whole; // the entry of its cycle, or itself
     bool is_in_graph;
-
-    int64_t calls;       // from others
-    int64_t inner_calls; // from itself, or between the members of a cycle
+    bool is_local;
+    uint8_t included, excluded; // a bit for each list in which a spec names it
+    int64_t calls;              // from others
     double self, children;
     double fraction; // the part of its time that the call graph shows: 1, but for -n and -N
+
     double shown_children;
+    int64_t inner_calls; // from itself, or between the members of a cycle
+    entry_id function;   // the entry that receives the calls: itself, or its function's first line
+    uint32_t cycle;      // from 1; 0 if it is in none
+    uint32_t index;      // from 1: its place in the call graph
+    uint64_t address;
+    struct gprof_symbol symbol; // zeroed for a cycle
 };
 
 struct gprof_arc {

@@ -86,7 +86,8 @@ static void import_arc(const struct gmon_import *import, struct partition partit
     location_id callee = partition_find(partition, profile, recorded->callee - slide);
     if (!site || !callee)
         return;
-    struct arc arc = {import->thread, site, partition_entry(profile, callee),
+    struct arc arc = {import->thread, site,
+                      partition.has_lines ? partition_entry(profile, callee) : callee,
                       (int64_t)MIN(recorded->calls, INT64_MAX)};
     builder_add_arc(import->builder, arc, NULL, 0);
 }

@@ -1,6 +1,12 @@
 #include "report/gprof/page.h"
 
-typedef VEC(const struct gprof_entry *) row_vec;
+struct row {
+    double self; // these two spare the sort most visits to the entry
+    int64_t calls;
+    const struct gprof_entry *entry;
+};
+
+typedef VEC(struct row) row_vec;
 
 // The unit of the columns of time per call.
 struct scale {
@@ -30,12 +36,11 @@ static struct scale choose_scale(const struct gprof_page *page)
 
 static int compare_rows(const void *first, const void *second)
 {
-    const struct gprof_entry *a = *(const struct gprof_entry *const *)first;
-    const struct gprof_entry *b = *(const struct gprof_entry *const *)second;
+    const struct row *a = first, *b = second;
     int order = COMPARE(b->self, a->self);
     order = order ? order : COMPARE(b->calls, a->calls);
-    order = order ? order : strcmp(a->symbol.symbol, b->symbol.symbol);
-    return order ? order : COMPARE(a, b);
+    order = order ? order : strcmp(a->entry->symbol.symbol, b->entry->symbol.symbol);
+    return order ? order : COMPARE(a->entry, b->entry);
 }
 
 static row_vec choose_rows(const struct gprof_page *page)
@@ -44,7 +49,7 @@ static row_vec choose_rows(const struct gprof_page *page)
     vec_each (entry, &page->study->entries)
         if (!gprof_is_cycle(entry) && gprof_is_listed(page->study, entry, GPROF_FLAT) &&
             (entry->calls || entry->self != 0 || page->style->shows_unused))
-            vec_push(&rows, entry);
+            vec_push(&rows, (struct row){entry->self, entry->calls, entry});
     vec_sort(&rows, compare_rows);
     return rows;
 }
@@ -110,7 +115,7 @@ void gprof_print_flat(struct gprof_page *page)
     AUTO_VEC row_vec rows = choose_rows(page);
     double cumulative = 0;
     vec_each (row, &rows)
-        print_row(page, *row, cumulative += (*row)->self, scale);
+        print_row(page, row->entry, cumulative += row->self, scale);
     if (!page->style->is_brief && !page->style->is_traditional)
         gprof_put(page, gprof_flat_explanation);
 }

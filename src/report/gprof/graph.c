@@ -179,6 +179,23 @@ static void print_heading(struct gprof_page *page)
                         : "index % time    self  children    called     name\n");
 }
 
+// Callers and callees lie all over memory. Asked for together, they arrive in the time of one.
+// GCC would drop a call of this, as having no effect.
+__attribute__((always_inline)) static inline void prefetch_relatives(const struct gprof_page *page,
+                                                                     entry_id id)
+{
+    const struct gprof_study *study = page->study;
+    const struct buckets *sides[] = {&study->arcs_to, &study->arcs_from};
+    for (size_t side = 0; side < COUNT_OF(sides); side++)
+        bucket_each (index, sides[side], id) {
+            const struct gprof_arc *arc = &study->arcs.items[*index];
+            entry_id other = side ? arc->callee : arc->caller;
+            __builtin_prefetch(&study->entries.items[other].whole);
+            __builtin_prefetch(&study->entries.items[other].fraction);
+            __builtin_prefetch(page->labels.items + page->label_of[other].start);
+        }
+}
+
 static bool is_printed(const struct gprof_page *page, entry_id id)
 {
     const struct gprof_entry *entry = &page->study->entries.items[id];
@@ -201,6 +218,7 @@ void gprof_print_graph(struct gprof_page *page)
             print_own_line(page, *id);
             print_members(page, entry->cycle, &relatives);
         } else {
+            prefetch_relatives(page, *id);
             print_arcs(page, *id, true, &relatives);
             print_own_line(page, *id);
             print_arcs(page, *id, false, &relatives);

@@ -44,11 +44,9 @@ static void append_name(struct gprof_page *page, const struct gprof_entry *entry
     text_append(&page->labels, ")");
 }
 
-static const struct gprof_label *label_of(struct gprof_page *page, entry_id id)
+static void make_label(struct gprof_page *page, entry_id id)
 {
     struct gprof_label *label = &page->label_of[id];
-    if (label->length)
-        return label;
     const struct gprof_entry *entry = &page->study->entries.items[id];
     text_buffer *labels = &page->labels;
     label->start = labels->count;
@@ -62,7 +60,6 @@ static const struct gprof_label *label_of(struct gprof_page *page, entry_id id)
     append_number(labels, entry->is_in_graph ? " [" : " (", entry->index,
                   entry->is_in_graph ? "]" : ")");
     label->length = (uint32_t)(labels->count - label->start);
-    return label;
 }
 
 void gprof_page_init(struct gprof_page *page, FILE *out, const struct gprof_study *study,
@@ -72,6 +69,8 @@ void gprof_page_init(struct gprof_page *page, FILE *out, const struct gprof_stud
                                 .study = study,
                                 .style = style,
                                 .label_of = NEW(struct gprof_label, study->entries.count)};
+    for (entry_id id = 0; id < study->entries.count; id++)
+        make_label(page, id);
 }
 
 static void flush(struct gprof_page *page)
@@ -166,12 +165,12 @@ void gprof_put_granularity(struct gprof_page *page, double total, const char *un
 
 void gprof_put_name(struct gprof_page *page, entry_id id)
 {
-    const struct gprof_label *label = label_of(page, id);
+    const struct gprof_label *label = &page->label_of[id];
     memcpy(extend(page, label->name_length), page->labels.items + label->start, label->name_length);
 }
 
 void gprof_put_label(struct gprof_page *page, entry_id id)
 {
-    const struct gprof_label *label = label_of(page, id);
+    const struct gprof_label *label = &page->label_of[id];
     memcpy(extend(page, label->length), page->labels.items + label->start, label->length);
 }

@@ -38,6 +38,7 @@ struct dwarf_index {
     VEC(struct unit) units;
     range_vec unit_ranges;
     struct dwarf_functions functions;
+    uint64_t mode_bit; // the lines of microMIPS and MIPS16 code have odd addresses
 };
 
 static bool add_ranges(const struct dwarf_index *index, Dwarf_Die *die, uint32_t owner,
@@ -108,6 +109,7 @@ struct dwarf_index *dwarf_index_create(struct binary *holder, const struct symbo
     debug_sections_init(&index->sections, holder);
     index->missing_supplement = debug_sections_missing_supplement(&index->sections);
     index->functions.symbols = symbols;
+    index->mode_bit = holder->machine == EM_MIPS;
 
     // Clang writes no .debug_aranges, so the units themselves must be asked.
     Dwarf *dwarf = index->sections.dwarf;
@@ -277,6 +279,7 @@ uint64_t dwarf_index_next_change(struct dwarf_index *index, uint64_t address)
 void dwarf_index_lookup(struct dwarf_index *index, uint64_t address, source_frame_vec *frames)
 {
     frames->count = 0;
+    address |= index->mode_bit;
     struct unit *unit = unit_at(index, address);
     if (!unit)
         return;

@@ -24,7 +24,7 @@ function functionsByDwarf(work, app) {
     return entries.map((entry) => ({
         name: entry.match(/DW_AT_name.*: (\w+)/)[1],
         address: Number(BigInt(entry.match(/low_pc *: (\w+)/)[1]) & 0xfffffffen),
-        size: Number(entry.match(/high_pc *: (\w+)/)[1]) - 1,
+        size: Number(entry.match(/high_pc *: (\w+)/)[1]) - 2, // it may count a nop of padding
     }));
 }
 

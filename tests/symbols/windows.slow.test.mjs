@@ -2,6 +2,7 @@
 // needs: x86_64-w64-mingw32-gcc=gcc-mingw-w64-x86-64-win32
 // needs: i686-w64-mingw32-gcc=gcc-mingw-w64-i686-win32
 import assert from 'node:assert/strict';
+import path from 'node:path';
 import { test } from 'node:test';
 
 import { Workspace, built, projectRoot, row } from '../support/index.mjs';
@@ -53,7 +54,7 @@ for (const [machine, width] of Object.entries({ i686: 4, x86_64: 8 })) {
 
     for (const flags of [['-gdwarf-4'], ['-gdwarf-5', '-Wl,--image-base=0x30000000']]) {
         test(`${machine}: lines and inlined calls: ${flags.join(' ')}`, () => {
-            const mapping = `-fdebug-prefix-map=${projectRoot}=C:/project`;
+            const mapping = `-fdebug-prefix-map=${path.join(projectRoot, '/')}=C:/project/`;
             const app = build([...flags, mapping]);
             const start = addressOf(app, 'file_local');
             assertInlinedCall(app, start);

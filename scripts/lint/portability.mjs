@@ -40,7 +40,8 @@ function* faultsOfFile(file) {
     for (const [index, line] of fs.readFileSync(file, 'utf8').split('\n').entries()) {
         if (/^#(ifdef __linux__|else|endif)/.test(line)) isForLinux = line.includes('__linux__');
         const fault = !isForLinux && faultOfLine(line);
-        if (fault) yield `${file}:${index + 1}: only recording may use ${fault}: it is not portable`;
+        if (fault)
+            yield `${file}:${index + 1}: only recording may use ${fault}: it is not portable`;
     }
 }
 

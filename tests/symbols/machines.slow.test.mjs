@@ -20,7 +20,9 @@ function build(work, triple, flags) {
 /** `{name, address, size}`, without the bit that selects an instruction set. */
 function functionsByDwarf(work, app) {
     const { stdout } = work.run(['readelf', '--debug-dump=info', app]);
-    const entries = stdout.split('Abbrev Number').filter((entry) => /subprogram[^]*low_pc/.test(entry));
+    const entries = stdout
+        .split('Abbrev Number')
+        .filter((entry) => /subprogram[^]*low_pc/.test(entry));
     return entries.map((entry) => ({
         name: entry.match(/DW_AT_name.*: (\w+)/)[1],
         address: Number(BigInt(entry.match(/low_pc *: (\w+)/)[1]) & 0xfffffffen),

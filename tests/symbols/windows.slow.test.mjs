@@ -89,14 +89,21 @@ for (const [machine, width] of Object.entries({ i686: 4, x86_64: 8 })) {
         const whole = work.read(app);
         const input = hexLines([addressOf(app, 'file_local')]);
         const name = (bytes, status) =>
-            work.run([built('bin/name_addresses'), work.write('bad.exe', bytes)], { input, status });
+            work.run([built('bin/name_addresses'), work.write('bad.exe', bytes)], {
+                input,
+                status,
+            });
         for (const size of [2, 100, 200, 500, 3000, whole.length - 9000, whole.length - 1]) {
             assert.match(name(whole.subarray(0, size), 1).stderr, /bad\.exe: .*cut short.* in its/);
         }
         const header = whole.readUInt32LE(0x3c);
         const symbols = whole.readUInt32LE(header + 12);
         const steps = (start, count) => Array.from({ length: count }, (_, i) => start + 5 * i);
-        for (const at of [...steps(header, 10), ...steps(header + 248, 20), ...steps(symbols, 20)]) {
+        for (const at of [
+            ...steps(header, 10),
+            ...steps(header + 248, 20),
+            ...steps(symbols, 20),
+        ]) {
             name(Buffer.from(whole).fill(0xff, at, at + 3), 'any');
         }
     });

@@ -1,9 +1,10 @@
 // --symbols: names from what nm printed.
 // needs: nm=binutils g++=g++
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { test } from 'node:test';
 
-import { Workspace, row } from '../support/index.mjs';
+import { Workspace, built, row } from '../support/index.mjs';
 
 const SOURCE = `
     #define APART __attribute__((noinline))
@@ -53,4 +54,13 @@ test('a file with no functions is refused', () => {
     assert.match(refusalOf(''), /syms: it lists no functions/);
     assert.match(refusalOf(nm('--format=sysv')), /syms: line \d+ is not/);
     assert.match(refusalOf(work.read(app).subarray(0, 4096)), /--exe/);
+});
+
+test('a listing names the program in a capture that was made with no recorder', () => {
+    const flags = ['-O2', '-pg', built('lib/libdwell.a')];
+    const alone = work.compile(work.path('app.cpp'), { flags, output: 'alone' });
+    work.run(['env', 'DWELL_OUT=alone.dwell', alone]);
+    const listing = work.write('syms', work.run(['nm', alone]).stdout);
+    fs.rmSync(alone);
+    assert.equal(row(work.report('alone.dwell', '--symbols', listing), TWICE).calls, 7);
 });

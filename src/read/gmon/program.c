@@ -61,10 +61,18 @@ static const char *fit_arcs(const struct gmon_program *program, const struct gmo
     return NULL;
 }
 
+// On 64-bit MIPS, the 32-bit address 0x80001000 stands for 0xffffffff80001000.
+static bool needs_sign_extension(const struct binary *binary, const struct gmon_file *file)
+{
+    return file->word_size == 4 && binary->entry >= (uint64_t)INT32_MIN;
+}
+
 static struct gmon_program fit(struct binary *binary, const struct gmon_file *file,
                                const struct gmon_options *options)
 {
     struct gmon_program program = {.binary = binary, .slide = options->slide};
+    if (!options->has_slide && needs_sign_extension(binary, file))
+        program.slide = UINT64_C(1) << 32;
     // OpenOCD, which counts no calls, writes 32-bit addresses for every target.
     if (file->arcs.count && binary->format != BINARY_LISTING &&
         (file->word_size != binary->pointer_size || file->big_endian != binary->big_endian))

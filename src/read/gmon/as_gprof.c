@@ -92,6 +92,20 @@ static void import_arc(const struct gmon_import *import, struct partition partit
     builder_add_arc(import->builder, arc, NULL, 0);
 }
 
+static void import_block(const struct gmon_import *import, struct partition partition,
+                         const struct gmon_block *block)
+{
+    struct builder *builder = import->builder;
+    uint64_t address = block->address - import->program.slide;
+    location_id part = partition_find(partition, builder->profile, address);
+    if (!part)
+        return;
+    frame_id frame = builder->profile->locations.items[part].frame;
+    struct block_count count = {builder_location(builder, import->module, address, frame),
+                                (int64_t)MIN(block->executions, INT64_MAX)};
+    builder_add_block_count(builder, count);
+}
+
 void gmon_import_as_gprof(const struct gmon_import *import, struct partition partition)
 {
     struct ledger ledger = {import, partition, .metric = gmon_add_metric(import)};
@@ -99,4 +113,6 @@ void gmon_import_as_gprof(const struct gmon_import *import, struct partition par
         import_histogram(ledger, histogram);
     vec_each (arc, &import->file->arcs)
         import_arc(import, partition, arc);
+    vec_each (block, &import->file->blocks)
+        import_block(import, partition, block);
 }

@@ -48,6 +48,7 @@ static void import_costs(const struct reading *reading, const struct gmon_import
     } else {
         gmon_import_samples(import);
         gmon_import_arcs(import);
+        import_blocks(import);
     }
 }
 
@@ -67,7 +68,6 @@ static struct error *read_gmon(struct reading *reading)
     import.thread = add_run(reading, &import);
     gmon_diagnose(&import);
     import_costs(reading, &import);
-    import_blocks(&import);
     return NULL;
 }
 

@@ -1,0 +1,28 @@
+// gprof2dot, the most used reader of gprof's text. Debian has no package of it.
+// needs: gprof=binutils g++=g++
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import { test } from 'node:test';
+
+import { Subject } from './peer.mjs';
+
+const skip = spawnSync('gprof2dot', ['--help']).status === 0 ? false : 'gprof2dot is not on PATH';
+
+/** The statements of a drawing, with each node's number replaced by its label. */
+function statements(dot) {
+    const nodes = [...dot.matchAll(/^\t(\d+) \[.*label="(.*?)"/gm)];
+    const labels = new Map(nodes.map(([, number, label]) => [number, label]));
+    const named = dot.replace(/(?<=^\t| -> )\d+(?= )/gm, (number) => labels.get(number));
+    return named.split('\n').sort();
+}
+
+test("gprof2dot draws the same graph as from GNU gprof's text", { skip }, () => {
+    const subject = new Subject();
+    const files = ['app', subject.season('seasoned.gmon', 1)];
+    const draw = (input) =>
+        statements(subject.run(['gprof2dot'], { input, privileged: true }).stdout);
+    const expected = draw(subject.gnu(files));
+    assert.match(expected.join('\n'), /^\tmain\S* -> parse/m);
+    assert.deepEqual(draw(subject.ours(files)), expected);
+    assert.deepEqual(draw(subject.ours(['-b', ...files])), expected);
+});

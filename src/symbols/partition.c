@@ -96,6 +96,8 @@ static void add_lines(struct cutter *cutter, struct function part, const char *s
     struct source_frame last = innermost_at(cutter, part.address);
     while ((part.address = dwarf_index_next_change(cutter->dwarf, part.address)) < end) {
         struct source_frame next = innermost_at(cutter, part.address);
+        if (!next.function && next.line == last.line)
+            continue; // the padding after a function
         if (!next.line || source_frames_equal(&next, &last))
             continue;
         bool is_named = next.function && *next.function->symbol;

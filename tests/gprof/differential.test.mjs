@@ -15,7 +15,8 @@ test('the whole report is the same', () => {
 });
 
 test('optimised code at a fixed address has the same report, by function and by line', () => {
-    const optimised = new Subject({ flags: ['-O1', '-finline', '-no-pie'] });
+    // With -l, GNU gprof gives up on C++ that has inlined a static function.
+    const optimised = new Subject({ flags: ['-O1', '-finline', '-no-pie', '-DWITHOUT_STATICS'] });
     optimised.season('seasoned.gmon', 5);
     optimised.assertSameText(['-b', ...files]);
     optimised.assertSameText(['-b', '-l', ...files]);

@@ -59,7 +59,8 @@ __attribute__((weak)) void replaceable(void)
     busy(40);
 }
 
-void other_name(void) __attribute__((alias("_underscored")));
+// NOLINTNEXTLINE(bugprone-reserved-identifier): of aliases, it prefers fewer underscores
+void __other_name(void) __attribute__((alias("_underscored")));
 
 int main(void)
 {

@@ -1,7 +1,7 @@
 // What the files of the program call in each other.
 #pragma once
 
-// GNU gprof loses PPC64's static functions, so a comparison there must do without them.
+// For the comparisons in which static functions defeat GNU gprof, such as on PPC64.
 #ifdef WITHOUT_STATICS
 #define LOCAL
 #else

@@ -16,6 +16,8 @@ void catalog_deinit(struct catalog *catalog)
         binary_close(*binary);
     vec_deinit(&catalog->open);
     vec_deinit(&catalog->of_module);
+    vec_each (partition, &catalog->partitions)
+        partition_deinit(partition);
     vec_deinit(&catalog->partitions);
 }
 
@@ -150,14 +152,14 @@ struct binary *catalog_seek(struct catalog *catalog, struct builder *builder, mo
     return binary;
 }
 
-struct partition catalog_partition(struct catalog *catalog, struct builder *builder,
-                                   module_id module, struct symbol_policy policy)
+const struct partition *catalog_partition(struct catalog *catalog, struct builder *builder,
+                                          module_id module, struct symbol_policy policy)
 {
     vec_extend_to(&catalog->partitions, (size_t)module + 1);
     struct partition *partition = &catalog->partitions.items[module];
     if (!partition->first)
-        *partition = partition_code(builder, module, catalog->of_module.items[module], policy);
-    return *partition;
+        partition_init(partition, builder, module, catalog->of_module.items[module], policy);
+    return partition;
 }
 
 void catalog_name_locations(struct catalog *catalog, struct builder *builder)

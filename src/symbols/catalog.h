@@ -28,9 +28,9 @@ struct binary *catalog_binary(const struct catalog *catalog, module_id module);
 // The same, but if need be it looks among the given binaries and at the recorded path.
 struct binary *catalog_seek(struct catalog *catalog, struct builder *builder, module_id module);
 
-// The parts of a module that has a binary. The policy must be the same each time.
-struct partition catalog_partition(struct catalog *catalog, struct builder *builder,
-                                   module_id module, struct symbol_policy policy);
+// The parts of a module that has a binary, valid until the next call. The policy must not change.
+const struct partition *catalog_partition(struct catalog *catalog, struct builder *builder,
+                                          module_id module, struct symbol_policy policy);
 
 // Names all locations that have no frame yet, from the given binaries or those at the recorded
 // paths. A binary that is missing or is another build becomes a note.

@@ -5,6 +5,7 @@
 #include "symbols/names.h"
 
 struct cutter {
+    struct partition *partition;
     struct builder *builder;
     module_id module;
     struct dwarf_index *dwarf;
@@ -81,6 +82,8 @@ static void add_part(struct cutter *cutter, struct function part, const char *sy
     part.file = place.line ? builder_string(builder, place.file) : 0;
     part.line = place.line;
     builder_add_symbol(builder, cutter->module, part);
+    vec_push(&cutter->partition->edges, part.address);
+    cutter->partition->count++;
 }
 
 static struct source_frame innermost_at(struct cutter *cutter, uint64_t address)
@@ -106,50 +109,61 @@ static void add_lines(struct cutter *cutter, struct function part, const char *s
     }
 }
 
-struct partition partition_code(struct builder *builder, module_id module, struct binary *binary,
-                                struct symbol_policy policy)
+static void add_symbol(struct cutter *cutter, const struct symbol *symbol, uint64_t end,
+                       bool by_line)
 {
+    struct partition *partition = cutter->partition;
+    uint32_t entry = partition->count;
+    struct function part = {.role =
+                                is_profiler(symbol->name) ? DWELL_ROLE_RUNTIME : DWELL_ROLE_CODE,
+                            .address = symbol->address,
+                            .binding = symbol->binding,
+                            .is_symbol = true};
+    add_part(cutter, part, symbol->name, dwarf_index_line(cutter->dwarf, symbol->address));
+    if (!by_line)
+        return;
+    add_lines(cutter, part, symbol->name, end);
+    while (partition->entries.count < partition->count)
+        vec_push(&partition->entries, entry);
+}
+
+void partition_init(struct partition *partition, struct builder *builder, module_id module,
+                    struct binary *binary, struct symbol_policy policy)
+{
+    *partition = (struct partition){.first = (location_id)builder->profile->locations.count};
     const struct symbol_table *table = binary_symbols(binary);
     AUTO_VEC symbol_vec chosen = choose_symbols(table, policy);
-    CLEANUP(cutter_deinit) struct cutter cutter = {builder, module, .dwarf = binary_dwarf(binary)};
-    struct partition partition = {.first = (location_id)builder->profile->locations.count,
-                                  .has_lines = policy.by_line,
-                                  .end = chosen.count ? vec_last(&table->symbols).end : 0};
-    for (size_t i = 0; i < chosen.count; i++) {
-        const struct symbol *symbol = chosen.items[i];
-        struct function part = {
-            .role = is_profiler(symbol->name) ? DWELL_ROLE_RUNTIME : DWELL_ROLE_CODE,
-            .address = symbol->address,
-            .binding = symbol->binding,
-            .is_symbol = true,
-        };
-        add_part(&cutter, part, symbol->name, dwarf_index_line(cutter.dwarf, symbol->address));
-        if (policy.by_line)
-            add_lines(&cutter, part, symbol->name,
-                      i + 1 < chosen.count ? chosen.items[i + 1]->address : partition.end);
-    }
-    partition.count = (uint32_t)builder->profile->locations.count - partition.first;
-    return partition;
+    CLEANUP(cutter_deinit)
+    struct cutter cutter = {partition, builder, module, .dwarf = binary_dwarf(binary)};
+    uint64_t end = chosen.count ? vec_last(&table->symbols).end : 0;
+    for (size_t i = 0; i < chosen.count; i++)
+        add_symbol(&cutter, chosen.items[i],
+                   i + 1 < chosen.count ? chosen.items[i + 1]->address : end, policy.by_line);
+    vec_push(&partition->edges, end);
 }
 
-uint32_t partition_count_up_to(struct partition partition, const struct profile *profile,
-                               uint64_t address)
+void partition_deinit(struct partition *partition)
 {
-    const struct location *parts = profile->locations.items + partition.first;
-    return (uint32_t)vec_search(parts, partition.count, sizeof *parts,
-                                offsetof(struct location, address), address);
+    vec_deinit(&partition->edges);
+    vec_deinit(&partition->entries);
 }
 
-location_id partition_find(struct partition partition, const struct profile *profile,
-                           uint64_t address)
+uint32_t partition_count_up_to(const struct partition *partition, uint64_t address)
 {
-    uint32_t before = partition_count_up_to(partition, profile, address);
-    return before && address < partition.end ? partition.first + before - 1 : 0;
+    const uint64_t *edges = partition->edges.items;
+    return (uint32_t)vec_search(edges, partition->count, sizeof *edges, 0, address);
 }
 
-location_id partition_entry(const struct profile *profile, location_id part)
+location_id partition_find(const struct partition *partition, uint64_t address)
 {
-    while (profile->functions.items[profile_inner_frame(profile, part)->function].is_line)
-        part--;
-    return part;
+    uint32_t before = partition_count_up_to(partition, address);
+    return before && address < vec_last(&partition->edges) ? partition->first + before - 1 : 0;
+}
+
+location_id partition_find_entry(const struct partition *partition, uint64_t address)
+{
+    location_id part = partition_find(partition, address);
+    if (!part || !partition->entries.count)
+        return part;
+    return partition->first + partition->entries.items[part - partition->first];
 }

@@ -9,18 +9,18 @@
 struct partition {
     location_id first;
     uint32_t count;
-    bool has_lines; // or each part is a whole function
-    uint64_t end;   // of the last part
+    // These repeat the profile's rows in little room, as every arc is looked up in them twice.
+    VEC(uint64_t) edges; // where each part starts, and then where the last one ends
+    u32_vec entries;     // by part: that at which its function starts; empty unless cut by line
 };
 
-struct partition partition_code(struct builder *builder, module_id module, struct binary *binary,
-                                struct symbol_policy policy);
+void partition_init(struct partition *partition, struct builder *builder, module_id module,
+                    struct binary *binary, struct symbol_policy policy);
+void partition_deinit(struct partition *partition);
 
 // How many parts start at or before the address.
-uint32_t partition_count_up_to(struct partition partition, const struct profile *profile,
-                               uint64_t address);
+uint32_t partition_count_up_to(const struct partition *partition, uint64_t address);
 // The part that holds the address, or 0.
-location_id partition_find(struct partition partition, const struct profile *profile,
-                           uint64_t address);
-// The part at which the function of this one starts.
-location_id partition_entry(const struct profile *profile, location_id part);
+location_id partition_find(const struct partition *partition, uint64_t address);
+// The part at which the function that holds the address starts, or 0.
+location_id partition_find_entry(const struct partition *partition, uint64_t address);

@@ -102,17 +102,20 @@ static void inherit(struct gprof_study *study, const struct components *componen
     struct gprof_entry *entries = study->entries.items;
     struct gprof_entry *whole = &entries[entries[head_of(components, component)].whole];
     bool is_in_graph = false;
-    double calls = 0;
+    // Summed in gprof's order, since the rounding decides between callers that tie.
+    double fraction = 0;
+    const struct buckets *callers = &study->arcs_to;
     bucket_each (member, &components->members, component)
-        bucket_each (index, &study->arcs_to, *member) {
-            const struct gprof_arc *arc = &study->arcs.items[*index];
+        for (uint32_t item = callers->starts[*member + 1]; item-- > callers->starts[*member];) {
+            const struct gprof_arc *arc = &study->arcs.items[callers->items[item]];
             if (gprof_is_inner(study, arc))
                 continue;
             is_in_graph |= entries[arc->caller].is_in_graph;
-            calls += entries[arc->caller].fraction * (double)arc->calls;
+            if (whole->calls)
+                fraction +=
+                    entries[arc->caller].fraction * ((double)arc->calls / (double)whole->calls);
         }
 
-    double fraction = whole->calls ? calls / (double)whole->calls : 0;
     whole->is_in_graph = is_in_graph;
     whole->fraction = fraction;
     bucket_each (member, &components->members, component) {
@@ -153,8 +156,8 @@ static void collect_children(struct gprof_study *study, entry_id id)
         struct gprof_share share =
             whole_share(study, &study->arcs.items[study->arcs_from.items[item]]);
         entry->children += share.self + share.children;
+        entry->shown_children += entry->fraction * (share.self + share.children);
     }
-    entry->shown_children = entry->children * entry->fraction;
     if (entry->cycle) {
         study->entries.items[entry->whole].children += entry->children;
         study->entries.items[entry->whole].shown_children += entry->shown_children;

@@ -7,7 +7,7 @@
 
 struct ledger {
     const struct gmon_import *import;
-    struct partition partition;
+    const struct partition *partition;
     metric_id metric;
     double period;
 
@@ -19,9 +19,7 @@ struct ledger {
 
 static uint64_t first_halfword(const struct ledger *ledger, uint32_t part)
 {
-    struct partition partition = ledger->partition;
-    const struct location *parts = ledger->import->builder->profile->locations.items;
-    return (part < partition.count ? parts[partition.first + part].address : partition.end) / 2;
+    return ledger->partition->edges.items[part] / 2;
 }
 
 static void settle(struct ledger *ledger)
@@ -30,7 +28,7 @@ static void settle(struct ledger *ledger)
         return;
     int64_t samples = round_saturating(ledger->credit);
     struct metric_value cost = {ledger->metric, round_saturating(ledger->credit * ledger->period)};
-    gmon_add_sample(ledger->import, ledger->partition.first + ledger->part, samples, cost);
+    gmon_add_sample(ledger->import, ledger->partition->first + ledger->part, samples, cost);
     ledger->samples_given = add_saturating(ledger->samples_given, samples);
     ledger->cost_given = add_saturating(ledger->cost_given, cost.value);
     ledger->credit = 0;
@@ -40,7 +38,7 @@ static void credit_bin(struct ledger *ledger, uint64_t low, uint64_t high, doubl
                        double scale)
 {
     for (uint32_t part = ledger->part;
-         part < ledger->partition.count && first_halfword(ledger, part) < high; part++) {
+         part < ledger->partition->count && first_halfword(ledger, part) < high; part++) {
         uint64_t from = MAX(low, first_halfword(ledger, part));
         uint64_t to = MIN(high, first_halfword(ledger, part + 1));
         if (part != ledger->part)
@@ -56,7 +54,7 @@ static void import_histogram(struct ledger ledger, const struct gmon_histogram *
     struct builder *builder = ledger.import->builder;
     double scale = gmon_halfwords_per_bin(histogram);
     uint64_t low = histogram->low - ledger.import->program.slide;
-    uint32_t before = partition_count_up_to(ledger.partition, builder->profile, low);
+    uint32_t before = partition_count_up_to(ledger.partition, low);
     ledger.part = before - (before > 0);
     ledger.period = gmon_period(ledger.import->file, histogram);
 
@@ -77,27 +75,24 @@ static void import_histogram(struct ledger ledger, const struct gmon_histogram *
                         (struct metric_value){ledger.metric, rest});
 }
 
-static void import_arc(const struct gmon_import *import, struct partition partition,
+static void import_arc(const struct gmon_import *import, const struct partition *partition,
                        const struct gmon_arc *recorded)
 {
-    const struct profile *profile = import->builder->profile;
     uint64_t slide = import->program.slide;
-    location_id site = partition_find(partition, profile, recorded->from - slide);
-    location_id callee = partition_find(partition, profile, recorded->callee - slide);
+    location_id site = partition_find(partition, recorded->from - slide);
+    location_id callee = partition_find_entry(partition, recorded->callee - slide);
     if (!site || !callee)
         return;
-    struct arc arc = {import->thread, site,
-                      partition.has_lines ? partition_entry(profile, callee) : callee,
-                      (int64_t)MIN(recorded->calls, INT64_MAX)};
+    struct arc arc = {import->thread, site, callee, (int64_t)MIN(recorded->calls, INT64_MAX)};
     builder_add_arc(import->builder, arc, NULL, 0);
 }
 
-static void import_block(const struct gmon_import *import, struct partition partition,
+static void import_block(const struct gmon_import *import, const struct partition *partition,
                          const struct gmon_block *block)
 {
     struct builder *builder = import->builder;
     uint64_t address = block->address - import->program.slide;
-    location_id part = partition_find(partition, builder->profile, address);
+    location_id part = partition_find(partition, address);
     if (!part)
         return;
     frame_id frame = builder->profile->locations.items[part].frame;
@@ -106,7 +101,7 @@ static void import_block(const struct gmon_import *import, struct partition part
     builder_add_block_count(builder, count);
 }
 
-void gmon_import_as_gprof(const struct gmon_import *import, struct partition partition)
+void gmon_import_as_gprof(const struct gmon_import *import, const struct partition *partition)
 {
     struct ledger ledger = {import, partition, .metric = gmon_add_metric(import)};
     vec_each (histogram, &import->file->histograms)

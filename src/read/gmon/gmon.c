@@ -40,10 +40,10 @@ static void import_blocks(const struct gmon_import *import)
 static void import_costs(const struct reading *reading, const struct gmon_import *import)
 {
     struct symbol_policy policy = reading->options->policy;
-    struct partition partition = {0};
+    const struct partition *partition = NULL;
     if (policy.as_gprof && import->program.binary)
         partition = catalog_partition(reading->catalog, reading->builder, import->module, policy);
-    if (partition.count) {
+    if (partition && partition->count) {
         gmon_import_as_gprof(import, partition);
     } else {
         gmon_import_samples(import);

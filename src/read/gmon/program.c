@@ -50,8 +50,9 @@ static const char *fit_arcs(const struct gmon_program *program, const struct gmo
 {
     if (!calls_are_known(program->binary))
         return NULL;
-    vec_each (arc, &file->arcs) {
-        uint64_t callee = arc->callee - program->slide;
+    enum { ENOUGH_ARCS = 10000 };
+    for (size_t i = 0; i < file->arcs.count; i += 1 + file->arcs.count / ENOUGH_ARCS) {
+        uint64_t callee = file->arcs.items[i].callee - program->slide;
         uint64_t start = gmon_function_start(program, callee);
         if (start && start != callee &&
             call_returning_to(program->binary, callee).kind == CALL_NONE &&

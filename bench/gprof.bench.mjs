@@ -2,39 +2,8 @@
 // needs: gprof=binutils /usr/share/duktape/duktape.c=duktape-dev
 import assert from 'node:assert/strict';
 
-import { X86_64, arc, histogram, tagged } from '../tests/gmon/files.mjs';
+import { inventProgram } from '../tests/gprof/invent.mjs';
 import { dwell, inProject } from './support/bench.mjs';
-
-const TEXT = 0x401000;
-const FUNCTION_SIZE = 64;
-const CALLS_EACH = 5;
-
-/** Writes NAME and NAME.gmon. Without cycles, functions call only those that come after them. */
-function inventProgram(bench, name, count, cyclic) {
-    let seed = 1;
-    const below = (limit) => (seed = (seed * 48271) % 0x7fffffff) % limit;
-    const start = (n) => TEXT + FUNCTION_SIZE * n;
-    const bins = new Array((count * FUNCTION_SIZE) / 4).fill(0);
-    const code = [];
-    const arcs = [];
-    for (let n = 0; n < count; n++) {
-        code.push(`.globl f${n}; .type f${n}, @function; f${n}: call mcount`);
-        for (let site = 0; site < CALLS_EACH && (cyclic || n + 1 < count); site++) {
-            const callee = cyclic ? below(count) : n + 1 + below(count - n - 1);
-            code.push(`call f${callee}`);
-            arcs.push(arc(X86_64, start(n) + 16 * (site >> 1), start(callee) + 5, 1 + below(999)));
-        }
-        code.push(`ret; .size f${n}, . - f${n}; .balign ${FUNCTION_SIZE}`);
-        bins[(n * FUNCTION_SIZE) / 4 + 3] = below(50);
-    }
-    const source = bench.write(`${name}.s`, `${code.join('\n')}\nmcount: ret\n`);
-    const flags = ['-nostdlib', '-static', `-Wl,-ef0,-Ttext=${TEXT.toString(16)}`];
-    const samples = histogram(X86_64, { low: TEXT, bins });
-    return [
-        bench.compile(source, { flags, output: name }),
-        bench.write(`${name}.gmon`, tagged(X86_64, samples, Buffer.concat(arcs))),
-    ];
-}
 
 function measureReport(bench, command) {
     const { wallNs, peakBytes, stdout } = bench.measure(command);

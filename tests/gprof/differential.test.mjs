@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
+import { inventProgram } from './invent.mjs';
 import { Subject } from './peer.mjs';
 
 const subject = new Subject();
@@ -21,6 +22,12 @@ test('optimised code at a fixed address has the same report, by function and by 
     optimised.assertSameText(['-b', ...files]);
     optimised.assertSameText(['-b', '-l', ...files]);
 });
+
+for (const shape of ['acyclic', 'cyclic']) {
+    test(`a thousand functions with many tied callers have the same report: ${shape}`, () => {
+        subject.assertSameText(['-b', ...inventProgram(subject, shape, 1000, shape === 'cyclic')]);
+    });
+}
 
 for (const options of [
     '-p',

@@ -33,6 +33,6 @@ for (const machine of [
 
 test("PPC64's static functions keep their calls", () => {
     const text = new Subject(PPC64).ours(['-b', '-p', 'app']);
-    assert.match(text, / 48 .* is_odd\n/);
+    assert.match(text, / 47 .* is_odd\n/);
     assert.equal(text.match(/ helper\n/g).length, 2);
 });

@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
+import { X86_64, histogram, tagged } from '../gmon/files.mjs';
 import { inventProgram } from './invent.mjs';
 import { Subject } from './peer.mjs';
 
@@ -65,6 +66,19 @@ for (const options of [
         assert.match(subject.assertSameText(['-b', ...options.split(' '), ...files]), /\d\.\d\d/);
     });
 }
+
+test('the same symbols are chosen, dropped and hidden', () => {
+    const flags = ['-nostdlib', '-static', '-Wl,-emain,-Ttext=401000'];
+    const program = subject.compile('gprof/programs/symbols.s', { flags });
+    const bins = Array.from({ length: 53 }, (_, bin) => 100 + bin);
+    const samples = histogram(X86_64, { low: 0x401000, high: 0x401000 + 10 * 32, bins });
+    const args = [program, subject.write('symbols.gmon', tagged(X86_64, samples))];
+    const statics = (...options) =>
+        subject.assertSameText(['-b', ...options, ...args]).match(/static_\w+|mcount/g);
+    assert.deepEqual(statics(), ['static_label', 'static_function']);
+    assert.deepEqual(statics('-D'), ['static_function']);
+    assert.equal(statics('-a'), null);
+});
 
 test('-z adds the same functions', () => {
     const args = ['-b', '-z', '-p', ...files];

@@ -55,7 +55,11 @@ export class Subject extends Workspace {
         const tool = (name) => (triple ? `${triple}-${name}` : name);
         this.peer = tool('gprof');
         this.adjust = adjust;
-        this.compile(SOURCES, { compiler: tool('gcc'), flags: [...FLAGS, ...flags], output: 'app' });
+        this.compile(SOURCES, {
+            compiler: tool('gcc'),
+            flags: [...FLAGS, ...flags],
+            output: 'app',
+        });
         this.run([...(emulator ? [`qemu-${emulator}`, '-L', `/usr/${triple}`] : []), './app']);
     }
 

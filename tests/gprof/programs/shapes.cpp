@@ -1,7 +1,8 @@
 // C++ whose symbols are weak, aliased, overloaded or local. It needs no C++ library.
 #include "parts.h"
 
-namespace geometry {
+namespace geometry
+{
 
 struct Shape {
     virtual int area() const = 0;

@@ -54,7 +54,10 @@ Each sample counts as 0.01 seconds.
 });
 
 test('explanations only add to each part', () => {
-    const brief = gprof('-b').replace('\t\t\tCall graph', '\t\t     Call graph (explanation follows)');
+    const brief = gprof('-b').replace(
+        '\t\t\tCall graph',
+        '\t\t     Call graph (explanation follows)',
+    );
     const full = gprof().split('\f\n');
     brief.split('\f\n').forEach((part, n) => assert.ok(full[n].startsWith(part), full[n]));
     assert.match(full[1], /as if every call cost/);

@@ -86,6 +86,11 @@ static void print_relative(struct gprof_page *page, const struct relative *relat
     end_with_label(page, 5, relative->entry);
 }
 
+static entry_id other_end(const struct gprof_arc *arc, entry_id id)
+{
+    return arc->caller == id ? arc->callee : arc->caller;
+}
+
 static void print_arcs(struct gprof_page *page, entry_id id, bool of_callers,
                        relative_vec *relatives)
 {
@@ -97,7 +102,7 @@ static void print_arcs(struct gprof_page *page, entry_id id, bool of_callers,
         vec_push(relatives, (struct relative){.kin = arc->caller == arc->callee   ? KIN_SELF
                                                      : gprof_is_inner(study, arc) ? KIN_CYCLE
                                                                                   : KIN_OTHER,
-                                              .entry = of_callers ? arc->caller : arc->callee,
+                                              .entry = other_end(arc, id),
                                               .share = gprof_arc_share(study, arc),
                                               .calls = arc->calls,
                                               .of_calls = entries[entries[arc->callee].whole].calls,
@@ -179,21 +184,36 @@ static void print_heading(struct gprof_page *page)
                         : "index % time    self  children    called     name\n");
 }
 
-// Callers and callees lie all over memory. Asked for together, they arrive in the time of one.
-// GCC would drop a call of this, as having no effect.
-__attribute__((always_inline)) static inline void prefetch_relatives(const struct gprof_page *page,
-                                                                     entry_id id)
+// Entries are printed by rank, so they and their relatives lie all over memory. What an entry needs
+// is fetched a step at a time, while those before it are printed. GCC would drop a call of this
+// function as having no effect.
+__attribute__((always_inline)) static inline void prefetch(const struct gprof_page *page,
+                                                           const struct buckets *arcs, size_t rank)
 {
     const struct gprof_study *study = page->study;
-    const struct buckets *sides[] = {&study->arcs_to, &study->arcs_from};
-    for (size_t side = 0; side < COUNT_OF(sides); side++)
-        bucket_each (index, sides[side], id) {
-            const struct gprof_arc *arc = &study->arcs.items[*index];
-            entry_id other = side ? arc->callee : arc->caller;
-            __builtin_prefetch(&study->entries.items[other].whole);
-            __builtin_prefetch(&study->entries.items[other].fraction);
-            __builtin_prefetch(page->labels.items + page->label_of[other].start);
-        }
+    if (rank + 4 >= study->ranking.count)
+        return;
+    entry_id ahead[5];
+    for (size_t step = 0; step < COUNT_OF(ahead); step++) // a cycle has no arcs of its own
+        ahead[step] = study->ranking.items[rank + step] < study->symbol_count
+                          ? study->ranking.items[rank + step]
+                          : 0;
+
+    __builtin_prefetch(&arcs->starts[ahead[4]]);
+    __builtin_prefetch(&arcs->items[arcs->starts[ahead[3]]]);
+    bucket_each (index, arcs, ahead[2])
+        __builtin_prefetch(&study->arcs.items[*index]);
+    bucket_each (index, arcs, ahead[1]) {
+        entry_id other = other_end(&study->arcs.items[*index], ahead[1]);
+        __builtin_prefetch(&study->entries.items[other].whole);
+        __builtin_prefetch(&study->entries.items[other].fraction);
+        __builtin_prefetch(&page->label_of[other]);
+    }
+    bucket_each (index, arcs, ahead[0])
+        __builtin_prefetch(page->labels.items +
+                           page->label_of[other_end(&study->arcs.items[*index], ahead[0])].start);
+    __builtin_prefetch(&study->entries.items[ahead[2]].whole);
+    __builtin_prefetch(&study->entries.items[ahead[2]].symbol);
 }
 
 static bool is_printed(const struct gprof_page *page, entry_id id)
@@ -212,13 +232,15 @@ void gprof_print_graph(struct gprof_page *page)
     AUTO_VEC relative_vec relatives = {0};
     vec_each (id, &page->study->ranking) {
         const struct gprof_entry *entry = &page->study->entries.items[*id];
+        size_t rank = (size_t)(id - page->study->ranking.items);
+        prefetch(page, &page->study->arcs_to, rank);
+        prefetch(page, &page->study->arcs_from, rank);
         if (!is_printed(page, *id))
             continue;
         if (gprof_is_cycle(entry)) {
             print_own_line(page, *id);
             print_members(page, entry->cycle, &relatives);
         } else {
-            prefetch_relatives(page, *id);
             print_arcs(page, *id, true, &relatives);
             print_own_line(page, *id);
             print_arcs(page, *id, false, &relatives);

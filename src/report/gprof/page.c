@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { WRITE_SIZE = 1 << 16, LONGEST_NUMBER = 24 };
+enum { WRITE_SIZE = 1 << 16, LONGEST_NUMBER = 24, SLACK = 32 };
 
 // Writes the digits so that they end at `end`, and returns where they start.
 static char *digits_before(char *end, uint64_t number)
@@ -88,10 +88,11 @@ void gprof_page_deinit(struct gprof_page *page)
     free(page->label_of);
 }
 
-// Lengthens the text, and returns the new part for the caller to fill.
-static char *extend(struct gprof_page *page, size_t length)
+// Lengthens the text, and returns the new part for the caller to fill. SLACK more bytes may be
+// written, since a copy of a fixed size is much the quicker.
+static inline char *extend(struct gprof_page *page, size_t length)
 {
-    vec_reserve(&page->text, page->text.count + length + 1);
+    vec_reserve(&page->text, page->text.count + length + SLACK);
     page->text.count += length;
     return page->text.items + page->text.count - length;
 }
@@ -116,19 +117,32 @@ void gprof_put(struct gprof_page *page, const char *text)
 
 void gprof_put_spaces(struct gprof_page *page, size_t count)
 {
-    memset(extend(page, count), ' ', count);
+    char *spaces = memset(extend(page, count), ' ', SLACK);
+    if (count > SLACK)
+        memset(spaces, ' ', count);
 }
 
-static void put_padded(struct gprof_page *page, int width, const char *start, const char *end)
+// A number is written backwards from the middle of a field of spaces.
+struct field {
+    char bytes[2 * SLACK];
+};
+
+static inline char *field_init(struct field *field)
 {
-    size_t length = (size_t)(end - start), room = MAX(length, (size_t)abs(width));
-    char *field = memset(extend(page, room), ' ', room);
-    memcpy(field + (width < 0 ? 0 : room - length), start, length);
+    return (char *)memset(field->bytes, ' ', sizeof field->bytes) + SLACK;
+}
+
+static inline void put_padded(struct gprof_page *page, int width, const char *start,
+                              const char *end)
+{
+    size_t room = MAX((size_t)(end - start), (size_t)abs(width));
+    memcpy(extend(page, room), width < 0 ? start : end - room, SLACK);
 }
 
 void gprof_put_count(struct gprof_page *page, int width, int64_t count)
 {
-    char digits[LONGEST_NUMBER], *end = digits + sizeof digits;
+    struct field field;
+    char *end = field_init(&field);
     put_padded(page, width, digits_before(end, (uint64_t)count), end);
 }
 
@@ -142,10 +156,13 @@ void gprof_put_decimal(struct gprof_page *page, int width, int decimals, double 
         text_append_format(&page->text, "%*.*f", width, decimals, value);
         return;
     }
-    char digits[LONGEST_NUMBER], *end = digits + sizeof digits;
-    char *point = digits_before(end, scale + units % scale); // the leading 1 keeps the zeros
+    uint64_t whole = decimals == 1 ? units / 10 : units / 100;
+    struct field field;
+    char *end = field_init(&field);
+    char *point =
+        digits_before(end, scale + units - whole * scale); // the leading 1 keeps the zeros
     *point = '.';
-    put_padded(page, width, digits_before(point, units / scale), end);
+    put_padded(page, width, digits_before(point, whole), end);
 }
 
 void gprof_put_time(struct gprof_page *page, int width, double samples)

@@ -30,7 +30,7 @@ void gprof_end_line(struct gprof_page *page);
 
 void gprof_put(struct gprof_page *page, const char *text);
 void gprof_put_spaces(struct gprof_page *page, size_t count);
-// Like printf's "%*lld", where a negative width pads on the right.
+// Like printf's "%*lld", where a negative width pads on the right. Widths stay within 32.
 void gprof_put_count(struct gprof_page *page, int width, int64_t count);
 // Like printf's "%*.*f", with 1 or 2 decimals.
 void gprof_put_decimal(struct gprof_page *page, int width, int decimals, double value);

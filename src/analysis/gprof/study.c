@@ -1,25 +1,30 @@
 #include "analysis/gprof/steps.h"
 
+// What decides an entry's place, in that order. Most comparisons never visit the entry.
 struct rank {
     double total;
+    enum standing { STANDING_CYCLE, STANDING_PLAIN, STANDING_UNDERSCORE } standing;
+    int64_t calls;
     const struct gprof_entry *entry;
 };
 
+static struct rank rank_of(const struct gprof_entry *entry)
+{
+    if (gprof_is_cycle(entry))
+        return (struct rank){gprof_shown_total(entry), STANDING_CYCLE, 0, entry};
+    enum standing standing = entry->symbol.symbol[0] == '_' ? STANDING_UNDERSCORE : STANDING_PLAIN;
+    return (struct rank){gprof_shown_total(entry), standing, entry->calls, entry};
+}
+
 static int compare_ranks(const void *first, const void *second)
 {
-    const struct rank *left = first, *right = second;
-    if (left->total != right->total)
-        return COMPARE(right->total, left->total);
-
-    const struct gprof_entry *a = left->entry, *b = right->entry;
-    if (gprof_is_cycle(a) != gprof_is_cycle(b))
-        return gprof_is_cycle(a) ? -1 : 1;
-    if (gprof_is_cycle(a))
-        return COMPARE(a, b);
-    int order = COMPARE(a->symbol.symbol[0] == '_', b->symbol.symbol[0] == '_');
+    const struct rank *a = first, *b = second;
+    int order = COMPARE(b->total, a->total);
+    order = order ? order : COMPARE(a->standing, b->standing);
     order = order ? order : COMPARE(b->calls, a->calls);
-    order = order ? order : strcmp(a->symbol.symbol, b->symbol.symbol);
-    return order ? order : COMPARE(a, b);
+    if (!order && a->standing != STANDING_CYCLE)
+        order = strcmp(a->entry->symbol.symbol, b->entry->symbol.symbol);
+    return order ? order : COMPARE(a->entry, b->entry);
 }
 
 static void rank_entries(struct gprof_study *study)
@@ -27,7 +32,7 @@ static void rank_entries(struct gprof_study *study)
     AUTO_VEC VEC(struct rank) ranks = {0};
     vec_reserve(&ranks, study->entries.count);
     vec_each (entry, &study->entries)
-        vec_push(&ranks, (struct rank){gprof_shown_total(entry), entry});
+        vec_push(&ranks, rank_of(entry));
     vec_sort(&ranks, compare_ranks);
     vec_each (rank, &ranks) {
         entry_id id = (entry_id)(rank->entry - study->entries.items);

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/units.h"
 #include "cli/terminal.h"
+#include "read/advice.h"
 #include "read/read.h"
 
 #include <errno.h>
@@ -118,6 +119,9 @@ static struct error *read_files(const string_vec *files, struct profile **profil
         if (path_is_file(path))
             return read_profile(&(string_vec){&path, 1, 1}, &settings.reading, profile);
     }
+    AUTO_FREE char *advice = advise_on_missing_gmon(".", &settings.reading.executables);
+    if (advice)
+        return error_failure("there is no dwell.out or gmon.out here; %s", advice);
     return error_failure("there is no dwell.out or gmon.out here; name a profile, or make one with "
                          "`dwell record -- PROGRAM`");
 }

@@ -1,5 +1,11 @@
+#include "read/advice.h"
 #include "read/entries.h"
 #include "read/reader.h"
+
+#include "base/path.h"
+#include "base/text.h"
+
+#include <unistd.h>
 
 // Enough to find the first whole block of a capture whose start is damaged.
 enum { SNIFF_SIZE = 2 * DWELL_LARGEST_BLOCK };
@@ -19,10 +25,7 @@ static struct error *explain_foreign(const char *name, struct bytes start)
     if (start.size == 0)
         return error_failure("%s: it is empty; make a profile with `dwell record -- PROGRAM`",
                              name);
-    if (start.size >= SELFMAG && memcmp(start.data, ELFMAG, SELFMAG) == 0)
-        return error_failure("%s: it is a program, not a profile; record it with `dwell record`, "
-                             "or give it with --exe beside its gmon.out",
-                             name);
+    TRY(advise_on_profile(name, start));
     return error_failure("%s: not a profile that dwell can read; give a capture made by "
                          "`dwell record`, or a gmon.out",
                          name);
@@ -43,8 +46,24 @@ static struct error *read_any_format(struct reading reading)
     return explain_foreign(reading.input->name, start);
 }
 
+static struct error *explain_missing_gmon(const char *path, const struct read_options *options)
+{
+    if (!string_equals(path_base(path), "gmon.out") || access(path, F_OK) == 0)
+        return NULL;
+    AUTO_FREE char *folder = path_directory(path);
+    AUTO_FREE char *advice = advise_on_missing_gmon(folder, &options->executables);
+    return advice ? error_failure("%s: there is no such file; %s", path, advice) : NULL;
+}
+
+static struct error *add_executable(struct catalog *catalog, const char *path)
+{
+    TRY(advise_on_executable(path));
+    return catalog_add_given(catalog, path);
+}
+
 static struct error *read_file(const char *path, struct reading reading)
 {
+    TRY(explain_missing_gmon(path, reading.options));
     struct input input;
     TRY(input_open(&input, path));
     reading.input = &input;
@@ -65,7 +84,7 @@ struct error *read_profile(const string_vec *paths, const struct read_options *o
     vec_each (listing, &options->listings)
         TRY(catalog_add_listing(&catalog, &builder, *listing));
     vec_each (executable, &options->executables)
-        TRY(catalog_add_given(&catalog, *executable));
+        TRY(add_executable(&catalog, *executable));
 
     struct reading reading = {.builder = &builder, .catalog = &catalog, .options = options};
     vec_each (path, paths)

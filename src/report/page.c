@@ -114,13 +114,14 @@ void page_print_call_hint(const struct report *report)
     const struct profile *profile = report->selection->profile;
     if (profile->arcs.count || report->selection->is_filtered)
         return;
-    bool is_gmon = false;
+    // A gmon.out, or a note on how the program was built, tells more than this could guess.
     vec_each (run, &profile->runs)
-        is_gmon |= string_equals(profile_text(profile, run->format), "gmon");
-    print_line(report, INK_FAINT, "%s",
-               is_gmon ? "This gmon.out holds no calls. They are counted only in code that was "
-                         "compiled, and not just linked, with -pg."
-                       : "For exact call counts, build the program with -pg.");
+        if (string_equals(profile_text(profile, run->format), "gmon"))
+            return;
+    vec_each (note, &profile->notes)
+        if (strstr(profile_text(profile, note->problem), " -pg"))
+            return;
+    print_line(report, INK_FAINT, "For exact call counts, build the program with -pg.");
 }
 
 void page_cost_columns(struct table *table, const char *title, bool has_bar)

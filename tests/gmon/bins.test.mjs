@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
 import { Workspace, assertNote } from '../support/index.mjs';
-import { X86_64, histogram, tagged } from './files.mjs';
+import { X86_64, blocks, bsd, histogram, tagged } from './files.mjs';
 
 const MS = 1e6;
 const low = 0x10000;
@@ -52,7 +52,12 @@ test('a bin is shared by bytes among functions, and no sample is lost to roundin
     assert.equal(report.samples, 1);
 });
 
-test('and among lines', () => {
+test('a busy function keeps most of a bin that it shares with an idle one', () => {
+    const report = reportOn(glibcs({ 0: 26, 1: 10 }));
+    assert.deepEqual(msBy('name', report), { first: 260 + 90, second: 10 });
+});
+
+test('a bin is shared among lines', () => {
     assert.deepEqual(msBy('line', reportOn(glibcs({ 2: 4 }), '--by', 'line')), { 20: 30, 21: 10 });
 });
 
@@ -70,6 +75,37 @@ test('a wide bin is shared among all its functions', () => {
     assert.deepEqual(Object.keys(msBy('name', report)), ['third', 'second', 'first']);
     assert.equal(report.total, 1270 * MS);
     assertNote(report, /128 bytes/);
+});
+
+test('narrower bins get a note only if a whole function hides in a busy one', () => {
+    const sixteenWide = (...bins) => reportOn({ low, high: low + 16 * bins.length, bins });
+    assertNote(sixteenWide(100, 100), /16 bytes/);
+    assert.deepEqual(sixteenWide(1, 199).notes, []);
+});
+
+test('basic-block counts are read past, and a slide can be given', () => {
+    const slide = 0x123;
+    const records = [blocks(X86_64, [low + slide, 9]), histogram(X86_64, glibcs({ 0: 3 }, slide))];
+    work.write('gmon.out', tagged(X86_64, ...records));
+    const report = work.report('gmon.out', '--exe', app, '--gmon-slide', '0x123');
+    assert.deepEqual(msBy('name', report), { first: 30 });
+});
+
+test("the Vita's slide is found, and firmware beside a probe's histogram", () => {
+    const bins = Object.assign(Array(1028).fill(0), { 9: 70000 });
+    const layout = { low: low + 0x7000 - 11, high: low + 0x7000 + 4100, bins };
+    work.write('vita.gmon', bsd({ word: 4 }, { ...layout, binSize: 4, rate: 1000 }));
+    assert.deepEqual(msBy('name', work.report('vita.gmon', '--exe', app)), { third: 70000 });
+
+    const probed = histogram({ word: 4 }, { low: low + 20, high: low + 24, bins: [1, 2] });
+    work.write('openocd.gmon', tagged({ word: 4 }, probed));
+    assert.deepEqual(msBy('name', work.report('openocd.gmon')), { third: 30 });
+    assert.equal(work.graph('openocd.gmon').total, 30 * MS);
+    for (const command of ['report', 'graph', 'tree', 'info']) {
+        const { stdout, stderr } = work.dwell([command, 'openocd.gmon']);
+        assert.match(stdout, command === 'info' ? /layout/ : /third/);
+        assert.doesNotMatch(stdout + stderr, /-pg/);
+    }
 });
 
 test('the addresses at which an old glibc ran a PIE are moved back', () => {

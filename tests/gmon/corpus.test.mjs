@@ -12,8 +12,7 @@ const FILES = [
     ['eclipse-bigtest', 3, 999, 32, 'func_077', 0.01, 1],
     ['eclipse-partial-pg', 0, 0],
     ['maucisynth-i386', 135, 19000003, 32, /^NoteBuffer::addNoteOn/, 0.54, 16000000],
-    // gprof says 9.13: by glibc's scale, half of a bin of 20 samples lies in the next function.
-    ['startracker-x64', 1887, 644561990, 64, /_M_find_before_node/, 9.03, 226775739],
+    ['startracker-x64', 1887, 644561990, 64, /_M_find_before_node/, 9.13, 226775739],
     ['maucisynth-pie-noarcs', 38, 0],
     ['cosprite-mingw32', 7, 12835],
     ['empty-mingw32', 0, 0],
@@ -45,6 +44,17 @@ for (const [name, samples, calls, bits, top, seconds, topCalls] of FILES) {
         assert.equal(byAddress.samples ?? 0, samples);
         assert.equal(sumOf(byAddress, 'calls'), calls);
         if (!top) return;
+
+        const listing = work.copy(corpusPath('gmon', `${name}.syms`));
+        const listed = row(work.report(file, '--symbols', listing), top);
+        assertNear(listed.self / 1e9, seconds, 0.005);
+        assert.equal(listed.calls, topCalls);
+
+        const stub = work.compile(work.write('stub.s', ''), { flags: [`-m${bits}`, '-c'] });
+        const flat = work.dwell(['gprof', '-b', '-p', '-S', listing, stub, file]).stdout;
+        const rows = [...flat.matchAll(/^ *[\d.]+ +[\d.]+ +([\d.]+) +(\d+) +\S+ +\S+ +(.*)/gm)];
+        const printed = rows.find((each) => each[3].match(top));
+        assert.deepEqual(printed.slice(1, 3).map(Number), [seconds, topCalls]);
 
         const named = work.report(file, '--exe', standIn(work, name, bits));
         assert.equal(named.total, byAddress.total);

@@ -132,6 +132,38 @@ test('junk gives one line with the file, the byte and the cure', () => {
     assert.match(errorFrom('gmon.out was not written\n'), /not a profile/);
 });
 
+test('options override what would be guessed', () => {
+    const read = (bytes, ...flags) => work.report(work.write('odd.gmon', bytes), flags);
+    const plain = tagged(X86_64, histogram(X86_64, { low, bins }));
+    assert.equal(read(plain, '--gmon-rate', '1k').total, 303 * MS);
+    assert.equal(read(plain, '--gmon-word', '64', '--gmon-endian', 'little').samples, 303);
+    assert.equal(read(plain, '--gmon-slide', '-0x100').rows[0].name, '0x1118');
+
+    const wide = bsd({ word: 4 }, { low, bins: [70000, 0], binSize: 4, rate: 1000 });
+    assert.equal(read(wide).samples, 70000 - 65536 + 1);
+    assert.equal(read(wide, '--gmon-counter', '32').samples, 70000);
+    assert.equal(read(wide, '--gmon-dialect', 'vita').samples, 70000);
+
+    const oneArc = bsd(X86_64, { low, bins, rate: 100, arcs: [[low, 0x1010, 2 ** 32 + 5]] });
+    assert.equal(sumOf(read(oneArc, '--gmon-dialect', 'cygwin'), 'calls'), 2 ** 32 + 5);
+    assert.equal(sumOf(read(oneArc, '--gmon-dialect', 'mingw'), 'calls'), 5);
+
+    const big = { word: 4, big: true };
+    const probed = tagged(big, histogram(big, { low, bins: [512, 0], binOrder: { big: false } }));
+    assert.equal(read(probed, '--gmon-dialect', 'openocd').samples, 512);
+
+    const unmarked = bsd(big, { low, high: low + 999, bins });
+    assert.match(errorFrom(unmarked), /not a profile/);
+    assert.equal(read(unmarked, '--gmon-dialect', 'bsd').samples, 303);
+});
+
+test('an option that does not fit the file is an error that says so', () => {
+    work.write('gmon.out', tagged(X86_64, histogram(X86_64, { low, bins })));
+    for (const flag of ['--gmon-word=32', '--gmon-dialect=4.4bsd'])
+        assert.match(work.dwell(['report', flag], { status: 1 }).stderr, /without the options/);
+    assert.match(work.dwell(['report', '--gmon-slide=far'], { status: 2 }).stderr, /a number/);
+});
+
 test('it is read from standard input', () => {
     const input = tagged(X86_64, histogram(X86_64, { low, bins }));
     assert.equal(work.json(['report', '-'], { input }).samples, 303);

@@ -154,6 +154,7 @@ void gmon_parse_bsd(struct bytes bytes, const struct gmon_options *options, stru
         return;
     }
     *file = (struct gmon_file){.dialect = header.has_version ? "4.4BSD" : "old BSD",
+                               .has_bsd_header = true,
                                .word_size = header.word_size,
                                .bin_size = options->bin_size ? options->bin_size : GMON_BIN_SIZE,
                                .big_endian = header.in.big_endian,

@@ -2,9 +2,15 @@
 #include "read/gmon/import.h"
 
 #include "base/text.h"
+#include "symbols/linkage.h"
 #include "symbols/symbol_table.h"
 
 #include <inttypes.h>
+
+// With fewer samples than this, the time may well have gone where the histogram does not reach.
+enum { FEW_SAMPLES = 10 };
+// The share of the samples under which a doubt is not worth a note.
+static const double least_share = 0.05;
 
 static void diagnose_file(const struct gmon_import *import)
 {
@@ -82,6 +88,32 @@ static bool has_full_bin(const struct gmon_histogram *histogram)
     return false;
 }
 
+// Whether a whole function lies within the range, with room for some of another.
+static bool hides_function(const struct gmon_program *program, uint64_t start, uint64_t end)
+{
+    const struct symbol_table *table = binary_symbols(program->binary);
+    const struct symbol *symbols = table->symbols.items;
+    size_t first = start ? vec_count_up_to(&table->symbols, address, start - 1) : 0;
+    if (first == table->symbols.count || symbols[first].end > end)
+        return false;
+    size_t next = vec_count_up_to(&table->symbols, address, symbols[first].address);
+    return (symbols[first].address > start && gmon_symbol_at(program, start)) ||
+           (next < table->symbols.count && symbols[next].address < end);
+}
+
+static bool has_crowded_bins(const struct gmon_program *program,
+                             const struct gmon_histogram *histogram)
+{
+    double crowded = 0;
+    for (size_t bin = 0; program->binary && bin < gmon_bins_present(histogram); bin++) {
+        uint32_t samples = gmon_bin_samples(histogram, bin);
+        if (samples && hides_function(program, gmon_bin_start(histogram, bin) - program->slide,
+                                      gmon_bin_start(histogram, bin + 1) - program->slide))
+            crowded += samples;
+    }
+    return crowded > 0 && crowded >= least_share * (double)gmon_histogram_samples(histogram);
+}
+
 static void diagnose_histogram(const struct gmon_import *import,
                                const struct gmon_histogram *histogram)
 {
@@ -90,7 +122,8 @@ static void diagnose_histogram(const struct gmon_import *import,
                      "%s does not state its sampling rate; times assume %d Hz.", import->name,
                      GMON_USUAL_RATE);
     uint64_t width = histogram->bin_count ? gmon_bin_start(histogram, 1) - histogram->low : 0;
-    if (width > GMON_WIDEST_FINE_BIN)
+    if (width > GMON_WIDEST_FINE_BIN ||
+        (!histogram->scale && has_crowded_bins(&import->program, histogram)))
         builder_note(
             import->builder, "Profile a narrower range of addresses.",
             "Each counter in %s covers %" PRIu64
@@ -103,19 +136,33 @@ static void diagnose_histogram(const struct gmon_import *import,
                      import->name);
 }
 
+// The file does not say how long the program ran, so only the user can tell if time is missing.
+static void note_time_outside(const struct gmon_import *import, uint64_t samples)
+{
+    AUTO_VEC string_vec libraries = {0};
+    if (import->program.binary)
+        linkage_needed(import->program.binary, &libraries);
+    AUTO_VEC text_buffer names = {0};
+    vec_each (library, &libraries)
+        text_append_format(&names, "%s%s", names.count ? ", " : "", *library);
+    builder_note(import->builder, "If the run was not short, `dwell record` shows where it went.",
+                 "%s holds %s time, but misses any spent outside the executable, in %s.",
+                 import->name, samples ? "little" : "no",
+                 names.count ? text_string(&names) : "shared libraries");
+}
+
 static void diagnose_emptiness(const struct gmon_import *import)
 {
-    bool has_samples = false;
+    uint64_t samples = 0;
     vec_each (histogram, &import->file->histograms)
-        has_samples |= gmon_histogram_samples(histogram) > 0;
-    if (has_samples || import->file->cut_in)
+        samples += gmon_histogram_samples(histogram);
+    if (samples >= FEW_SAMPLES || import->file->cut_in)
         return;
-    builder_note(import->builder, "`dwell record` samples libraries too.",
-                 "%s holds no time, but would miss any spent outside the executable.",
-                 import->name);
-    // Reports find a stripped binary by its samples, so with none they would not say.
     struct binary *binary = import->program.binary;
-    if (binary && !binary_symbols(binary)->is_complete)
+    if (!binary || binary->format != BINARY_ELF || linkage_of(binary) != LINKAGE_STATIC)
+        note_time_outside(import, samples);
+    // Reports find a stripped binary by its samples, so with none they would not say.
+    if (!samples && binary && !binary_symbols(binary)->is_complete)
         builder_note(import->builder, "Give the same build, unstripped, with --exe.",
                      "%s is stripped, so its code has no names.", binary->path);
 }
@@ -124,6 +171,7 @@ void gmon_diagnose(const struct gmon_import *import)
 {
     diagnose_file(import);
     diagnose_program(import);
+    gmon_diagnose_build(import);
     diagnose_threads(import);
     diagnose_libraries(import);
     vec_each (histogram, &import->file->histograms)

@@ -7,6 +7,12 @@ void gmon_file_deinit(struct gmon_file *file)
     vec_deinit(&file->blocks);
 }
 
+bool gmon_is_from_glibc(const struct gmon_file *file)
+{
+    return file->histograms.count == 1 && file->histograms.items[0].scale &&
+           file->bin_size == GMON_BIN_SIZE;
+}
+
 bool gmon_file_sniff(struct bytes start)
 {
     return gmon_is_tagged(start) || gmon_is_bsd(start);

@@ -31,6 +31,7 @@ struct gmon_block {
 
 struct gmon_file {
     const char *dialect;
+    bool has_bsd_header;
     uint8_t word_size;
     uint8_t bin_size;
     bool big_endian;
@@ -47,6 +48,9 @@ struct gmon_file {
 };
 
 void gmon_file_deinit(struct gmon_file *file);
+
+// Whether it has one histogram, of the shape that glibc gives them.
+bool gmon_is_from_glibc(const struct gmon_file *file);
 
 bool gmon_file_sniff(struct bytes start);
 // The bytes must outlive the file. `name` is for messages.

@@ -21,6 +21,9 @@ double gmon_period(const struct gmon_file *file, const struct gmon_histogram *hi
 void gmon_add_sample(const struct gmon_import *import, location_id location, int64_t count,
                      struct metric_value cost);
 
+// Takes the program from the file's folder, if one alone fits. A note says what was found.
+void gmon_search_beside(struct gmon_import *import, const struct gmon_options *options,
+                        struct catalog *catalog);
 // Shares each bin among the lines or functions that it overlaps.
 void gmon_import_samples(const struct gmon_import *import);
 // Traces each arc back to the instruction that made its calls.
@@ -29,3 +32,5 @@ void gmon_import_arcs(const struct gmon_import *import);
 void gmon_import_as_gprof(const struct gmon_import *import, const struct partition *partition);
 // Notes whatever makes the figures less than they seem.
 void gmon_diagnose(const struct gmon_import *import);
+// The part of that which concerns where -pg was given.
+void gmon_diagnose_build(const struct gmon_import *import);

@@ -1,6 +1,7 @@
 #include "read/gmon/program.h"
 
 #include "read/gmon/calls.h"
+#include "symbols/linkage.h"
 #include "symbols/symbol_table.h"
 
 enum { SMALLEST_PAGE = 4096 };
@@ -23,43 +24,86 @@ bool gmon_is_outside(const struct gmon_program *program, uint64_t address)
     return program->binary && !binary_covers(program->binary, address);
 }
 
-// glibc's histogram ends at `etext`, rounded up to a whole bin. Returns 0 if there is no `etext`.
-static uint64_t expected_high(struct binary *binary)
+// Where the linker says that the code ends, or 0.
+static uint64_t find_etext(struct binary *binary)
 {
-    static const char name[] = "etext";
-    const struct symbol *end = symbol_table_find_global(binary_symbols(binary), name, strlen(name));
-    return end ? (end->address + 3) / 4 * 4 : 0;
+    static const char *const names[] = {"etext", "_etext", "__etext"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const struct symbol *end =
+            symbol_table_find_global(binary_symbols(binary), names[i], strlen(names[i]));
+        if (end)
+            return end->address;
+    }
+    return 0;
 }
 
-// Before 2.27, glibc wrote the addresses at which a position-independent program had run.
-static const char *fit_range(struct gmon_program *program, const struct gmon_histogram *histogram)
+// GNU ld puts `etext` just after this section, which a stripped program still has.
+static uint64_t guess_etext(const struct binary *binary)
 {
-    uint64_t high = expected_high(program->binary), slide = histogram->high - high;
-    if (!high || !histogram->scale || histogram->bin_size != GMON_BIN_SIZE)
-        return NULL;
-    if (slide % SMALLEST_PAGE || slide > histogram->low)
-        return "its code ends at another address";
+    GElf_Shdr last;
+    return binary_section_named(binary, ".fini", &last) ? last.sh_addr + last.sh_size : 0;
+}
+
+// A histogram ends at `etext`, mostly rounded up to a whole bin. Windows, the Vita and glibc before
+// 2.27 write the addresses at which the program ran, so it may have moved, by whole pages.
+static bool find_slide(struct gmon_program *program, const struct gmon_file *file, uint64_t etext)
+{
+    const struct gmon_histogram *histogram = file->histograms.items;
+    uint64_t slide = histogram->high - etext, rounding = slide % SMALLEST_PAGE;
+    slide -= rounding;
+    bool is_above_zero = histogram->high - histogram->low <= etext + rounding;
+    if (!etext || !is_above_zero || (rounding && rounding != -etext % 4))
+        return false;
     program->slide = slide;
-    return NULL;
+    return true;
+}
+
+static void fit_range(struct gmon_program *program, const struct gmon_file *file)
+{
+    uint64_t etext = find_etext(program->binary);
+    bool is_for_windows = program->binary->format == BINARY_PE;
+    // Other runtimes may cover any range that they like.
+    bool must_end_there = gmon_is_from_glibc(file) || (is_for_windows && file->has_bsd_header);
+    if (!must_end_there && !is_for_windows && !file->has_bsd_header)
+        return;
+    if (find_slide(program, file, etext ? etext : guess_etext(program->binary)))
+        program->fit = GMON_FIT_SURE;
+    else if (etext && must_end_there)
+        program->misfit = "its code ends at another address";
 }
 
 // Each arc ends just after a call to mcount, unless `gprof -s` has moved it to the function's
 // start, or `dwell export` into that call. After even a small change to the program, many of them
 // point elsewhere.
-static const char *fit_arcs(const struct gmon_program *program, const struct gmon_file *file)
+static void fit_arcs(struct gmon_program *program, const struct gmon_file *file)
 {
     if (!calls_are_known(program->binary))
-        return NULL;
+        return;
     enum { ENOUGH_ARCS = 10000 };
     for (size_t i = 0; i < file->arcs.count; i += 1 + file->arcs.count / ENOUGH_ARCS) {
         uint64_t callee = file->arcs.items[i].callee - program->slide;
         uint64_t start = gmon_function_start(program, callee);
-        if (start && start != callee &&
-            call_returning_to(program->binary, callee).kind == CALL_NONE &&
-            call_returning_to(program->binary, callee + 1).kind == CALL_NONE)
-            return "its functions are at other addresses";
+        if (!start || start == callee)
+            continue;
+        if (call_returning_to(program->binary, callee).kind == CALL_NONE &&
+            call_returning_to(program->binary, callee + 1).kind == CALL_NONE) {
+            program->misfit = "its functions are at other addresses";
+            return;
+        }
+        if (!gmon_is_from_glibc(file))
+            program->fit = GMON_FIT_SURE;
     }
-    return NULL;
+}
+
+// A debug probe's histograms run from the lowest sample to the highest, and say no more.
+static bool could_be_sampled_firmware(const struct gmon_program *program,
+                                      const struct gmon_file *file)
+{
+    vec_each (histogram, &file->histograms)
+        if (!gmon_symbol_at(program, histogram->low - program->slide) ||
+            gmon_is_outside(program, histogram->high - program->slide - 1))
+            return false;
+    return file->histograms.count && linkage_of(program->binary) == LINKAGE_STATIC;
 }
 
 // On 64-bit MIPS, the 32-bit address 0x80001000 stands for 0xffffffff80001000.
@@ -68,10 +112,10 @@ static bool needs_sign_extension(const struct binary *binary, const struct gmon_
     return file->word_size == 4 && binary->entry >= (uint64_t)INT32_MIN;
 }
 
-static struct gmon_program fit(struct binary *binary, const struct gmon_file *file,
-                               const struct gmon_options *options)
+struct gmon_program gmon_try_program(struct binary *binary, const struct gmon_file *file,
+                                     const struct gmon_options *options)
 {
-    struct gmon_program program = {.binary = binary, .slide = options->slide};
+    struct gmon_program program = {binary, options->slide, .fit = GMON_FIT_UNKNOWN};
     if (!options->has_slide && needs_sign_extension(binary, file))
         program.slide = UINT64_C(1) << 32;
     // OpenOCD, which counts no calls, writes 32-bit addresses for every target.
@@ -79,26 +123,24 @@ static struct gmon_program fit(struct binary *binary, const struct gmon_file *fi
         (file->word_size != binary->pointer_size || file->big_endian != binary->big_endian))
         program.misfit = "it is for another kind of processor";
     if (!program.misfit && !options->has_slide && file->histograms.count == 1)
-        program.misfit = fit_range(&program, &file->histograms.items[0]);
+        fit_range(&program, file);
     if (!program.misfit)
-        program.misfit = fit_arcs(&program, file);
+        fit_arcs(&program, file);
+    if (program.misfit)
+        program.fit = GMON_FIT_NOT;
+    else if (program.fit == GMON_FIT_UNKNOWN && could_be_sampled_firmware(&program, file))
+        program.fit = GMON_FIT_LIKELY;
     return program;
-}
-
-// A binary with no `etext`, such as a library, fits only because it cannot be checked.
-static int confidence(const struct gmon_program *program)
-{
-    return !program->binary ? 0 : program->misfit ? 1 : !expected_high(program->binary) ? 2 : 3;
 }
 
 struct gmon_program gmon_find_program(const struct gmon_file *file,
                                       const struct gmon_options *options,
                                       const struct catalog *catalog)
 {
-    struct gmon_program best = {0};
-    for (size_t i = 0; i < catalog->given; i++) {
-        struct gmon_program program = fit(catalog->open.items[i], file, options);
-        if (confidence(&program) > confidence(&best))
+    struct gmon_program best = {.slide = options->slide};
+    for (size_t i = 0; i < (catalog->given ? catalog->given : catalog->open.count); i++) {
+        struct gmon_program program = gmon_try_program(catalog->open.items[i], file, options);
+        if (catalog->given ? !best.binary || program.fit > best.fit : program.fit == GMON_FIT_SURE)
             best = program;
     }
     return best;

@@ -4,13 +4,23 @@
 #include "read/gmon/file.h"
 #include "symbols/catalog.h"
 
+enum gmon_fit {
+    GMON_FIT_NOT,
+    GMON_FIT_UNKNOWN, // there is nothing to check it by
+    GMON_FIT_LIKELY,  // firmware that has code wherever the histograms start and end
+    GMON_FIT_SURE,    // its code ends where the histogram does, or calls mcount where the arcs say
+};
+
 struct gmon_program {
     struct binary *binary; // NULL if none was given
     uint64_t slide;        // what the file's addresses have above the linker's
     const char *misfit;    // why it seems not to be the program that ran, or NULL
+    enum gmon_fit fit;
 };
 
-// The best fit among the binaries that the user gave.
+struct gmon_program gmon_try_program(struct binary *binary, const struct gmon_file *file,
+                                     const struct gmon_options *options);
+// The best fit among the binaries that the user gave, or a sure one among those found since.
 struct gmon_program gmon_find_program(const struct gmon_file *file,
                                       const struct gmon_options *options,
                                       const struct catalog *catalog);

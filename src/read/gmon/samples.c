@@ -8,7 +8,8 @@
 
 // Part of a bin that lies within one line, or one function.
 struct piece {
-    uint64_t address, size;
+    uint64_t address;
+    uint64_t size; // in bytes, until it is weighed
     const struct symbol *symbol;
 };
 
@@ -78,6 +79,26 @@ static void split(struct splitter *splitter, uint64_t start, uint64_t end)
         vec_push(&splitter->pieces, (struct piece){start, 1, NULL});
 }
 
+// Where one function ends in a narrow bin and another starts, the bins on either side tell how busy
+// each is there. By bytes alone, a hot function would give time to a neighbour that never ran.
+static void weigh_by_neighbours(struct splitter *splitter, const struct gmon_histogram *histogram,
+                                size_t bin)
+{
+    const struct symbol *first = splitter->pieces.items[0].symbol;
+    const struct symbol *last = vec_last(&splitter->pieces).symbol;
+    if (first == last || bin == 0 || bin + 1 >= gmon_bins_present(histogram))
+        return;
+    uint64_t slide = splitter->import->program.slide;
+    uint64_t from = gmon_bin_start(histogram, bin - 1) - slide;
+    uint64_t to = gmon_bin_start(histogram, bin + 2) - slide;
+    if (to - from > GMON_WIDEST_FINE_BIN || first->address > from || last->end < to)
+        return;
+    vec_each (piece, &splitter->pieces)
+        if (piece->symbol == first || piece->symbol == last)
+            piece->size *= UINT64_C(1) +
+                           gmon_bin_samples(histogram, piece->symbol == first ? bin - 1 : bin + 1);
+}
+
 // Rounding the running sum, and not each share, keeps the whole exact.
 static int64_t share(int64_t whole, double from, double to)
 {
@@ -143,6 +164,7 @@ void gmon_import_samples(const struct gmon_import *import)
                 continue;
             split(&splitter, gmon_bin_start(histogram, bin) - slide,
                   gmon_bin_start(histogram, bin + 1) - slide);
+            weigh_by_neighbours(&splitter, histogram, bin);
             add_pieces(&splitter, count,
                        (struct metric_value){metric, round_saturating(count * period)});
         }

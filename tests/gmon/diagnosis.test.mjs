@@ -131,7 +131,10 @@ test('the program is found beside the file, once for several files', () => {
 test('of two different builds that fit, neither is chosen', () => {
     const work = run();
     const objects = Object.keys(SOURCES).map((name) => work.path(`${name}.o`));
-    work.compile(objects, { flags: ['-pg', `-Wl,--build-id=0x${'ab'.repeat(20)}`], output: 'twin' });
+    work.compile(objects, {
+        flags: ['-pg', `-Wl,--build-id=0x${'ab'.repeat(20)}`],
+        output: 'twin',
+    });
     const report = work.report();
     assertNote(report, /Several programs beside gmon\.out fit it: app, twin\./);
     assert.equal(findRow(report, 'step'), undefined);

@@ -31,7 +31,8 @@ for (const [machine, word, slides] of [
             });
         const app = build(SOURCE);
         const symbols = work.run([tool('nm'), app]).stdout;
-        const at = (name) => parseInt(symbols.match(new RegExp(`^(\\w+) . _*${name}$`, 'm'))[1], 16);
+        const at = (name) =>
+            parseInt(symbols.match(new RegExp(`^(\\w+) . _*${name}$`, 'm'))[1], 16);
         const code = work.run([tool('objdump'), '-d', '--no-show-raw-insn', app]).stdout;
         const [callee] = returnAddresses(code, 'leaf');
         const from = returnAddresses(code, 'main').at(-1);

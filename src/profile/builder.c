@@ -24,9 +24,10 @@ void builder_init(struct builder *builder, struct detail detail)
 
 void builder_deinit(struct builder *builder)
 {
-    struct hash_index *indexes[] = {&builder->modules,   &builder->functions,    &builder->frames,
-                                    &builder->locations, &builder->stacks,       &builder->samples,
-                                    &builder->arcs,      &builder->block_counts, &builder->notes};
+    struct hash_index *indexes[] = {
+        &builder->modules,      &builder->functions, &builder->frames, &builder->locations,
+        &builder->stacks,       &builder->samples,   &builder->arcs,   &builder->jumps,
+        &builder->block_counts, &builder->notes};
     for (size_t i = 0; i < COUNT_OF(indexes); i++)
         hash_index_deinit(indexes[i]);
     profile_destroy(builder->profile);
@@ -152,6 +153,18 @@ metric_id builder_metric(struct builder *builder, const char *name, const char *
     return (metric_id)builder->profile->metrics.count - 1;
 }
 
+void builder_add_derived_metric(struct builder *builder, const char *name, const char *label,
+                                const struct term *terms, size_t term_count)
+{
+    if (profile_find_derived_metric(builder->profile, name))
+        return;
+    struct derived_metric derived = {.name = builder_string(builder, name),
+                                     .label = builder_string(builder, label)};
+    for (size_t i = 0; i < term_count; i++)
+        vec_push(&derived.terms, terms[i]);
+    vec_push(&builder->profile->derived_metrics, derived);
+}
+
 static frame_id frame_called(struct builder *builder, const char *name, string_id module_name,
                              enum dwell_role role)
 {
@@ -223,6 +236,20 @@ void builder_add_arc(struct builder *builder, struct arc arc, const struct metri
     profile->arcs.items[row].calls = add_saturating(profile->arcs.items[row].calls, calls);
     for (size_t i = 0; i < value_count; i++)
         add_to_column(&profile->metrics.items[values[i].metric].arc_values, row, values[i].value);
+}
+
+void builder_add_jump(struct builder *builder, struct jump jump)
+{
+    struct profile *profile = builder->profile;
+    if (!is_in_range(builder, NO_TIME))
+        return;
+
+    struct jump blank = jump;
+    blank.executed = blank.taken = 0;
+    size_t row = hash_intern(&builder->jumps, &profile->jumps, &blank, is_conditional);
+    struct jump *sum = &profile->jumps.items[row];
+    sum->executed = add_saturating(sum->executed, jump.executed);
+    sum->taken = add_saturating(sum->taken, jump.taken);
 }
 
 void builder_add_block_count(struct builder *builder, struct block_count block)

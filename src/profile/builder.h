@@ -19,13 +19,14 @@ struct metric_value {
     int64_t value;
 };
 
-// Readers may amend runs, and rename processes, threads and labels, through `profile`.
+// Readers may amend runs, rename processes, threads and labels, and label metrics, through
+// `profile`.
 struct builder {
     struct profile *profile;
     struct detail detail;
     bool left_out_untimed;
-    struct hash_index modules, functions, frames, locations, stacks, samples, arcs, block_counts,
-        notes;
+    struct hash_index modules, functions, frames, locations, stacks, samples, arcs, jumps,
+        block_counts, notes;
 };
 
 void builder_init(struct builder *builder, struct detail detail);
@@ -62,6 +63,9 @@ stack_id builder_stack(struct builder *builder, stack_id parent, location_id loc
 // longest is kept, so that the sampling error is not understated.
 metric_id builder_metric(struct builder *builder, const char *name, const char *unit,
                          int64_t period);
+// `label` may be "". The first definition of a name stands.
+void builder_add_derived_metric(struct builder *builder, const char *name, const char *label,
+                                const struct term *terms, size_t term_count);
 
 // A location such as "[lost]", for a role that is not code.
 location_id builder_placeholder(struct builder *builder, enum dwell_role role);
@@ -73,6 +77,7 @@ void builder_add_sample(struct builder *builder, struct sample sample,
 // `values` are inclusive costs, for sources that measure them.
 void builder_add_arc(struct builder *builder, struct arc arc, const struct metric_value *values,
                      size_t value_count);
+void builder_add_jump(struct builder *builder, struct jump jump);
 void builder_add_block_count(struct builder *builder, struct block_count block);
 // A zone that straddles an end of the range is cut there.
 void builder_add_zone(struct builder *builder, struct zone zone);

@@ -11,6 +11,8 @@ void profile_destroy(struct profile *profile)
         vec_deinit(&metric->sample_values);
         vec_deinit(&metric->arc_values);
     }
+    vec_each (derived, &profile->derived_metrics)
+        vec_deinit(&derived->terms);
     strings_deinit(&profile->strings);
     vec_deinit(&profile->runs);
     vec_deinit(&profile->processes);
@@ -22,8 +24,10 @@ void profile_destroy(struct profile *profile)
     vec_deinit(&profile->stacks);
     vec_deinit(&profile->metrics);
     vec_deinit(&profile->labels);
+    vec_deinit(&profile->derived_metrics);
     vec_deinit(&profile->samples);
     vec_deinit(&profile->arcs);
+    vec_deinit(&profile->jumps);
     vec_deinit(&profile->block_counts);
     vec_deinit(&profile->zones);
     vec_deinit(&profile->points);
@@ -45,6 +49,15 @@ metric_id profile_find_metric(const struct profile *profile, const char *name)
         if (string_equals(profile_text(profile, profile->metrics.items[id].name), name))
             return id;
     return 0;
+}
+
+const struct derived_metric *profile_find_derived_metric(const struct profile *profile,
+                                                         const char *name)
+{
+    vec_each (derived, &profile->derived_metrics)
+        if (string_equals(profile_text(profile, derived->name), name))
+            return derived;
+    return NULL;
 }
 
 int64_t profile_tally(const struct profile *profile, enum dwell_tally tally)

@@ -109,6 +109,19 @@ struct metric {
     int64_t period;        // what one sample stands for; 0 if the metric was counted exactly
     i64_vec sample_values; // self cost by sample; rows past its end are 0
     i64_vec arc_values;    // measured inclusive cost by arc, likewise
+    string_id label;       // what it counts, in plain words; 0 if the name says that
+};
+
+struct term {
+    int64_t factor;
+    metric_id metric;
+};
+
+// A weighted sum of metrics that the input defines, such as estimated cycles. It holds no values.
+struct derived_metric {
+    string_id name;
+    string_id label;
+    VEC(struct term) terms;
 };
 
 // Samples that differ in nothing that was asked for share a row.
@@ -127,6 +140,16 @@ struct arc {
     location_id site;
     location_id callee; // anywhere in the function that was called
     int64_t calls;
+};
+
+// A branch within the code. One that is not conditional is taken each time that it is executed.
+struct jump {
+    thread_id thread;
+    location_id from;
+    location_id to;
+    bool is_conditional;
+    int64_t executed;
+    int64_t taken;
 };
 
 // How often a basic block ran, where the compiler counted that.
@@ -180,8 +203,10 @@ struct profile {
     VEC(struct label) labels;
 
     // These have no blank row.
+    VEC(struct derived_metric) derived_metrics;
     VEC(struct sample) samples;
     VEC(struct arc) arcs;
+    VEC(struct jump) jumps;
     VEC(struct block_count) block_counts;
     VEC(struct zone) zones;
     VEC(struct point) points;
@@ -223,6 +248,9 @@ const struct frame *profile_outer_frame(const struct profile *profile, location_
 
 // Returns 0 if there is no such metric.
 metric_id profile_find_metric(const struct profile *profile, const char *name);
+// Returns NULL if there is none.
+const struct derived_metric *profile_find_derived_metric(const struct profile *profile,
+                                                         const char *name);
 int64_t metric_total(const struct metric *metric);
 // Summed over the runs.
 int64_t profile_tally(const struct profile *profile, enum dwell_tally tally);

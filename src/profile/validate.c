@@ -33,10 +33,17 @@ static const char *find_broken_description(const struct profile *profile)
             function->role >= DWELL_ROLES)
             return "a function";
     vec_each (metric, &profile->metrics)
-        if (!ARE_STRINGS(metric->name, metric->unit) || metric->period < 0 ||
+        if (!ARE_STRINGS(metric->name, metric->unit, metric->label) || metric->period < 0 ||
             metric->sample_values.count > profile->samples.count ||
             metric->arc_values.count > profile->arcs.count)
             return "a metric";
+    vec_each (derived, &profile->derived_metrics) {
+        if (!ARE_STRINGS(derived->name, derived->label))
+            return "a derived metric";
+        vec_each (term, &derived->terms)
+            if (!IS_ROW(term->metric, metrics))
+                return "a derived metric";
+    }
     vec_each (label, &profile->labels)
         if (!ARE_STRINGS(label->name, label->file))
             return "a label";
@@ -89,6 +96,10 @@ static const char *find_broken_measurement(const struct profile *profile)
         if (!IS_ROW(arc->site, locations) || !IS_ROW(arc->callee, locations) ||
             !IS_ROW(arc->thread, threads) || arc->calls < 0)
             return "an arc";
+    vec_each (jump, &profile->jumps)
+        if (!IS_ROW(jump->from, locations) || !IS_ROW(jump->to, locations) ||
+            !IS_ROW(jump->thread, threads) || jump->executed < 0 || jump->taken < 0)
+            return "a jump";
     vec_each (block, &profile->block_counts)
         if (!IS_ROW(block->location, locations) || block->executions < 0)
             return "a basic block";
@@ -117,6 +128,8 @@ static bool sums_fit(const struct profile *profile)
         counts = add_saturating(counts, sample->count);
     vec_each (arc, &profile->arcs)
         counts = add_saturating(counts, arc->calls);
+    vec_each (jump, &profile->jumps)
+        counts = add_saturating(counts, MAX(jump->executed, jump->taken));
     vec_each (metric, &profile->metrics)
         if (sum_of_sizes(&metric->sample_values) > LARGEST_SUM ||
             sum_of_sizes(&metric->arc_values) > LARGEST_SUM)

@@ -26,8 +26,9 @@ const struct cli_option input_options[] = {
      .help = "take names from this program or library; may be repeated"},
     {"symbols", .value_name = "NM_LISTING", .list = &settings.reading.listings, .is_path = true,
      .help = "take names from what `nm -n -S` printed for the program; may be repeated"},
-    {"metric", .value_name = "NAME", .text = &settings.metric,
-     .help = "what to measure, if the profile has a choice; `dwell info` lists them"},
+    {"metric", .value_name = "NAME[,NAME...]", .text = &settings.metric,
+     .help = "what to measure, if the profile has a choice; `dwell info` lists them. A report "
+             "shows further ones, or all, side by side"},
     {0},
 };
 
@@ -136,7 +137,9 @@ struct error *query_open(struct query *query, const string_vec *files)
     TRY(read_files(files, &query->profile));
 
     struct selection *selection = &query->selection;
-    TRY(selection_init(selection, query->profile, settings.metric, &settings.filters,
+    if (settings.metric)
+        TRY(metric_choice_parse(&query->metrics, query->profile, settings.metric));
+    TRY(selection_init(selection, query->profile, query->metrics.first, &settings.filters,
                        &query->notes));
     if (settings.counts_samples && selection->metric && !selection_metric(selection)->period)
         return error_failure("%s was counted, not sampled; drop --samples",
@@ -166,6 +169,7 @@ void query_deinit(struct query *query)
 {
     grouping_deinit(&query->grouping);
     selection_deinit(&query->selection);
+    vec_deinit(&query->metrics.beside);
     notes_deinit(&query->notes);
     profile_destroy(query->profile);
 }

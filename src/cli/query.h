@@ -2,7 +2,7 @@
 // selection and from a report to the terminal.
 #pragma once
 
-#include "analysis/grouping.h"
+#include "analysis/metric_choice.h"
 #include "cli/gmon_flags.h"
 #include "cli/options.h"
 #include "report/report.h"
@@ -20,6 +20,7 @@ extern const struct cli_option input_options[], filter_options[], grouping_optio
 struct query {
     struct profile *profile;
     note_list notes;
+    struct metric_choice metrics; // by --metric; the selection is of the first
     struct selection selection;
     struct grouping grouping; // by --by
     struct report report;     // to standard output

@@ -9,7 +9,9 @@ static struct error *run(const string_vec *files, int *status)
     CLEANUP(query_deinit) struct query query = {0};
     TRY(query_open(&query, files));
     query.grouping.hides_other_modules = true;
-    report_flat(&query.report, &query.grouping, (enum sort_key)sort);
+    if (!query.metrics.first && !query.metrics.beside.count && query.report.format == REPORT_TEXT)
+        metric_choice_add_usual(&query.metrics, query.profile);
+    report_flat(&query.report, &query.grouping, (enum sort_key)sort, &query.metrics.beside);
     query_print_notes(&query);
     *status = EXIT_SUCCESS;
     return NULL;

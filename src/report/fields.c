@@ -2,6 +2,7 @@
 
 #include "analysis/audit.h"
 #include "base/units.h"
+#include "report/side_columns.h"
 
 void fields_of_head(struct sheet *sheet, const struct report *report, int64_t total)
 {
@@ -72,9 +73,15 @@ void fields_of_group(struct sheet *sheet, const struct grouping *grouping, group
         field_of_key(sheet, "state", grouping, id, KEY_STATE);
 }
 
+struct rows {
+    const struct call_graph *graph;
+    const struct beside *beside;
+};
+
 static void write_row(struct sheet *sheet, const void *context, const void *group)
 {
-    const struct call_graph *graph = context;
+    const struct rows *rows = context;
+    const struct call_graph *graph = rows->graph;
     const struct graph_row *row = &graph->rows.items[*(const group_id *)group];
     double per_call;
     bool has_per_call = call_graph_per_call(graph, row, &per_call);
@@ -90,9 +97,12 @@ static void write_row(struct sheet *sheet, const void *context, const void *grou
     sheet_nonzero(sheet, "recursive_calls", row->recursive_calls);
     sheet_nonzero(sheet, "inlined", row->inlined_total);
     sheet_nonzero(sheet, "cycle", row->cycle);
+    if (rows->beside)
+        side_write_fields(sheet, rows->beside, row->group);
 }
 
-void fields_of_rows(struct sheet *sheet, const struct call_graph *graph, const u32_vec *groups)
+void fields_of_rows(struct sheet *sheet, const struct call_graph *graph,
+                    const struct beside *beside, const u32_vec *groups)
 {
-    sheet_rows(sheet, "rows", groups, write_row, graph);
+    sheet_rows(sheet, "rows", groups, write_row, &((struct rows){graph, beside}));
 }

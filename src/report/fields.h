@@ -1,7 +1,7 @@
 // The fields that CSV and JSON reports have in common. docs/reports.md lists them.
 #pragma once
 
-#include "analysis/call_graph.h"
+#include "analysis/beside.h"
 #include "report/sheet.h"
 
 // The metric, its unit, the whole cost and the notes.
@@ -13,5 +13,6 @@ void field_of_group_name(struct sheet *sheet, const char *field, const struct gr
 // That name, and a field for each other thing that the group's keys fix.
 void fields_of_group(struct sheet *sheet, const struct grouping *grouping, group_id id);
 
-// The table "rows": these groups of the graph, with their costs and calls.
-void fields_of_rows(struct sheet *sheet, const struct call_graph *graph, const u32_vec *groups);
+// The table "rows": these groups of the graph, with their costs and calls. `beside` may be NULL.
+void fields_of_rows(struct sheet *sheet, const struct call_graph *graph,
+                    const struct beside *beside, const u32_vec *groups);

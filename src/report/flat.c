@@ -3,6 +3,7 @@
 #include "analysis/components.h"
 #include "report/fields.h"
 #include "report/page.h"
+#include "report/side_columns.h"
 #include "report/waits.h"
 
 enum { USUAL_ROWS = 25, USUAL_NESTED_ROWS = 8 };
@@ -11,6 +12,7 @@ enum { USUAL_ROWS = 25, USUAL_NESTED_ROWS = 8 };
 struct level {
     struct grouping grouping;
     struct call_graph graph;
+    struct beside beside;
     u32_vec ranking;
     struct buckets children_of; // places in `ranking`, by group of the level above
     u32_vec shown;
@@ -33,7 +35,7 @@ struct listing {
 };
 
 static void level_init(struct level *level, struct level *above, const struct grouping *whole,
-                       enum sort_key sort)
+                       enum sort_key sort, const side_column_vec *side_columns)
 {
     struct grouping *grouping = &level->grouping;
     struct nesting nesting = whole->nesting;
@@ -42,6 +44,7 @@ static void level_init(struct level *level, struct level *above, const struct gr
     grouping->folds_inlined = whole->folds_inlined;
     grouping->hides_other_modules = whole->hides_other_modules;
     call_graph_init(&level->graph, grouping);
+    beside_init(&level->beside, &level->graph, side_columns);
     ranking_of_rows(&level->graph, sort, &level->ranking);
     row_states_init(&level->states, grouping);
 
@@ -63,6 +66,7 @@ static void listing_deinit(struct listing *listing)
         vec_deinit(&level->shown);
         buckets_deinit(&level->children_of);
         vec_deinit(&level->ranking);
+        beside_deinit(&level->beside);
         call_graph_deinit(&level->graph);
         grouping_deinit(&level->grouping);
     }
@@ -92,9 +96,11 @@ static void choose_lines(struct listing *listing, size_t depth, group_id parent)
         vec_push(&listing->lines, rest);
 }
 
-static void add_figures(struct table *table, const struct call_graph *graph,
-                        const struct graph_row *row)
+static void add_figures(struct table *table, const struct level *level, const struct graph_row *row)
 {
+    const struct call_graph *graph = &level->graph;
+    bool shows_per_call =
+        !graph->grouping->selection->counts_samples && !level->beside.columns->count;
     double per_call;
     page_cost_cells(table, (struct cost_cells){row->self, graph->total, .has_bar = true});
     if (graph->grouping->keys & CODE_KEYS)
@@ -104,8 +110,7 @@ static void add_figures(struct table *table, const struct call_graph *graph,
         table_empty_cells(table, 2);
     page_calls_cell(table, row->calls);
     table_cell(table, INK_PLAIN,
-               !graph->grouping->selection->counts_samples &&
-                       call_graph_per_call(graph, row, &per_call)
+               shows_per_call && call_graph_per_call(graph, row, &per_call)
                    ? format_cost(graph->grouping->selection, per_call).text
                    : "");
 }
@@ -115,12 +120,13 @@ static void add_line(struct table *table, const struct listing *listing, const s
     const struct level *level = &listing->levels[line->level];
     const struct graph_row *row = &level->graph.rows.items[line->group];
     if (line->group) {
-        add_figures(table, &level->graph, row);
+        add_figures(table, level, row);
     } else {
         page_cost_cells(
             table, (struct cost_cells){line->cost_left_out, level->graph.total, .has_bar = true});
         table_empty_cells(table, 4);
     }
+    side_add_cells(table, &level->beside, line->group);
     waits_cell(table, &level->states, line->group);
     table_cell(table, INK_PLAIN, "");
     for (size_t i = 0; i < line->level; i++)
@@ -138,12 +144,13 @@ static void add_line(struct table *table, const struct listing *listing, const s
 }
 
 static void print_text(const struct report *report, const struct grouping *grouping,
-                       enum sort_key sort)
+                       enum sort_key sort, const side_column_vec *side_columns)
 {
     CLEANUP(listing_deinit) struct listing listing = {.level_count = grouping->nesting.count};
     listing.limit = report_limit(report, listing.level_count > 1 ? USUAL_NESTED_ROWS : USUAL_ROWS);
     for (size_t i = 0; i < listing.level_count; i++)
-        level_init(&listing.levels[i], i ? &listing.levels[i - 1] : NULL, grouping, sort);
+        level_init(&listing.levels[i], i ? &listing.levels[i - 1] : NULL, grouping, sort,
+                   side_columns);
     choose_lines(&listing, 0, 0);
 
     bool has_estimates = false;
@@ -157,6 +164,7 @@ static void print_text(const struct report *report, const struct grouping *group
     page_cost_columns(&table, "Total", false);
     table_column(&table, "Calls", ALIGN_RIGHT);
     table_column(&table, "Per call", ALIGN_RIGHT);
+    side_add_columns(&table, &listing.levels[0].beside);
     table_column(&table, "Waits in", ALIGN_LEFT);
     labels_add_columns(&table, &grouping->nesting);
     vec_each (line, &listing.lines)
@@ -169,22 +177,27 @@ static void print_text(const struct report *report, const struct grouping *group
     fputc('\n', report->out);
     if (grouping->keys == KEY_BIT(KEY_FUNCTION))
         waits_print_sites(report, grouping);
+    side_print_key(report, &listing.levels[0].beside);
     page_print_foot(report, has_estimates);
     page_print_call_hint(report);
 }
 
-void report_flat(const struct report *report, struct grouping *grouping, enum sort_key sort)
+void report_flat(const struct report *report, struct grouping *grouping, enum sort_key sort,
+                 const side_column_vec *side_columns)
 {
     if (report->format == REPORT_TEXT) {
-        print_text(report, grouping, sort);
+        print_text(report, grouping, sort, side_columns);
         return;
     }
     CLEANUP(call_graph_deinit) struct call_graph graph;
     call_graph_init(&graph, grouping);
+    CLEANUP(beside_deinit) struct beside beside;
+    beside_init(&beside, &graph, side_columns);
     AUTO_VEC u32_vec ranking = {0};
     ranking_of_rows(&graph, sort, &ranking);
     struct sheet sheet = sheet_begin(report);
     fields_of_head(&sheet, report, graph.total);
-    fields_of_rows(&sheet, &graph, &ranking);
+    side_write_wholes(&sheet, &beside);
+    fields_of_rows(&sheet, &graph, &beside, &ranking);
     sheet_end(&sheet);
 }

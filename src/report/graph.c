@@ -73,7 +73,7 @@ static void write_sheet(const struct entries *entries)
     struct sheet sheet = sheet_begin(entries->report);
     fields_of_head(&sheet, entries->report, graph->total);
     if (sheet.is_json)
-        fields_of_rows(&sheet, graph, &entries->chosen);
+        fields_of_rows(&sheet, graph, NULL, &entries->chosen);
     sheet_rows(&sheet, "edges", &graph->edges, write_edge, graph->grouping);
     sheet_end(&sheet);
 }

@@ -1,6 +1,7 @@
 #include "report/info.h"
 
 #include "analysis/audit.h"
+#include "analysis/metric_choice.h"
 #include "report/fields.h"
 #include "report/page.h"
 
@@ -76,6 +77,7 @@ static void write_metric(struct sheet *sheet, const void *profile, const void *r
     const struct metric *metric = row;
     sheet_text(sheet, "name", profile_text(profile, metric->name));
     sheet_text(sheet, "unit", profile_text(profile, metric->unit));
+    sheet_text(sheet, "label", profile_text(profile, metric->label));
     sheet_nonzero(sheet, "period", metric->period);
     sheet_integer(sheet, "total", metric_total(metric));
 }
@@ -151,6 +153,12 @@ static void print_contents(const struct report *report)
         page_describe_extent(&selection, &line);
         print_fact(report, "Metric", text_string(&line));
     }
+    AUTO_VEC string_vec derived = {0};
+    AUTO_VEC text_buffer names = {0};
+    metric_choice_list_derived(profile, &derived);
+    vec_each (name, &derived)
+        text_append_format(&names, "%s%s", names.count ? ", " : "", *name);
+    print_fact(report, "Derived", text_string(&names));
     print_fact(report, "Calls",
                profile->arcs.count ? format_count(counted_calls(profile)).text : "not counted");
     print_fact(report, "Processes", format_count((int64_t)profile->processes.count - 1).text);

@@ -51,6 +51,9 @@ static void describe_cost(const struct selection *selection, int64_t cost, text_
         text_append_format(line, " of %s", name);
     else
         text_append_format(line, " %s", name);
+    string_id label = selection_metric(selection)->label;
+    if (label)
+        text_append_format(line, " (%s)", profile_text(selection->profile, label));
 }
 
 void page_describe_extent(const struct selection *selected, text_buffer *line)

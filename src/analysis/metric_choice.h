@@ -1,0 +1,18 @@
+// Turns what the user asked for with --metric into the metrics to show.
+#pragma once
+
+#include "analysis/beside.h"
+
+struct metric_choice {
+    const char *first; // for selection_init(); NULL for the profile's first
+    side_column_vec beside;
+};
+
+// `list` holds names of metrics and of rates such as "D1m%", with commas between, or is "all".
+// Derived metrics are added to the profile.
+MUST_USE struct error *metric_choice_parse(struct metric_choice *choice, struct profile *profile,
+                                           const char *list);
+// Sets the usual columns for a profile of cache or branch misses beside the first metric.
+void metric_choice_add_usual(struct metric_choice *choice, struct profile *profile);
+// Appends the names of the derived metrics and rates that the profile can give.
+void metric_choice_list_derived(const struct profile *profile, string_vec *names);

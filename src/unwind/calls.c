@@ -7,17 +7,17 @@
 enum { LONGEST_CALL = 8, LARGEST_FUNCTION = 1 << 20, MOST_TAIL_CALLS = 16 };
 
 // A transfer of control.
-struct jump {
+struct transfer {
     enum { NOT_A_JUMP, CALL, CALL_INDIRECT, JUMP, JUMP_INDIRECT } kind;
     unsigned length; // 0 if there is no instruction
     uint64_t target;
 };
 
-static struct jump decode_x86(struct bytes code, uint64_t address)
+static struct transfer decode_x86(struct bytes code, uint64_t address)
 {
     struct x86_instruction instruction = x86_decode(code);
-    struct jump jump = {NOT_A_JUMP, instruction.length,
-                        address + instruction.length + (uint64_t)instruction.operand};
+    struct transfer jump = {NOT_A_JUMP, instruction.length,
+                            address + instruction.length + (uint64_t)instruction.operand};
     if (instruction.effect == X86_CALL)
         jump.kind = CALL;
     else if (instruction.effect == X86_CALL_INDIRECT)
@@ -29,11 +29,11 @@ static struct jump decode_x86(struct bytes code, uint64_t address)
     return jump;
 }
 
-static struct jump decode_aarch64(struct bytes code, uint64_t address)
+static struct transfer decode_aarch64(struct bytes code, uint64_t address)
 {
     struct cursor in = {.bytes = code};
     uint32_t word = cursor_u32(&in);
-    struct jump jump = {NOT_A_JUMP, in.failed ? 0 : 4, address};
+    struct transfer jump = {NOT_A_JUMP, in.failed ? 0 : 4, address};
     if ((word & 0x7c000000) == 0x14000000) { // b, bl
         jump.kind = word >> 31 ? CALL : JUMP;
         jump.target += (uint64_t)((int32_t)(word << 6) / 16);
@@ -43,18 +43,18 @@ static struct jump decode_aarch64(struct bytes code, uint64_t address)
     return jump;
 }
 
-static struct jump decode(const struct binary *binary, struct bytes code, uint64_t address)
+static struct transfer decode(const struct binary *binary, struct bytes code, uint64_t address)
 {
     return binary->machine == EM_X86_64 ? decode_x86(code, address) : decode_aarch64(code, address);
 }
 
 // Instructions of varying length cannot be read backwards, so every length is tried.
-static struct jump call_before(struct code_place place)
+static struct transfer call_before(struct code_place place)
 {
-    struct jump found = {NOT_A_JUMP, 0, 0};
+    struct transfer found = {NOT_A_JUMP, 0, 0};
     for (unsigned length = 2; length <= LONGEST_CALL && found.kind != CALL; length++) {
         uint64_t start = place.address - length;
-        struct jump jump = decode(place.binary, binary_bytes_at(place.binary, start), start);
+        struct transfer jump = decode(place.binary, binary_bytes_at(place.binary, start), start);
         if (jump.length == length &&
             (jump.kind == CALL_INDIRECT ||
              (jump.kind == CALL && binary_bytes_at(place.binary, jump.target).size)))
@@ -129,7 +129,7 @@ static void add_jumps_out_of(struct code_place place, struct tail_calls *calls)
     calls->is_incomplete |= !holds(function, place.address);
     for (uint64_t at = 0; at < MIN(function.end - function.start, code.size);) {
         struct bytes rest = {code.data + at, code.size - at};
-        struct jump jump = decode(place.binary, rest, function.start + at);
+        struct transfer jump = decode(place.binary, rest, function.start + at);
         if (jump.kind == JUMP && !holds(function, jump.target))
             add_target(calls, jump.target);
         calls->is_incomplete |= jump.kind == JUMP_INDIRECT || !jump.length;
@@ -154,7 +154,7 @@ enum link check_link(struct code_place return_address, struct code_place in_call
 {
     if (!return_address.binary)
         return LINK_POSSIBLE;
-    struct jump call = call_before(return_address);
+    struct transfer call = call_before(return_address);
     if (call.kind == NOT_A_JUMP)
         return LINK_IMPOSSIBLE;
     if (call.kind == CALL_INDIRECT || !in_callee.binary)

@@ -35,12 +35,16 @@ struct action {
     uint32_t mask[2];
 };
 
-#ifdef __x86_64__
-enum { HAS_RESTORER = 0x04000000 };
+#if defined __x86_64__ || defined __i386__
+#define HAS_RESTORER 0x04000000
 
 __attribute__((naked)) static void return_from_signal(void)
 {
+#ifdef __x86_64__
     __asm__("mov $15, %rax; syscall");
+#else
+    __asm__("mov $173, %eax; int $0x80");
+#endif
 }
 #endif
 
@@ -92,7 +96,7 @@ static bool take_signal(void)
     static const struct action ours = {
         .handler = on_signal,
         .mask = {UINT32_MAX, UINT32_MAX},
-#ifdef __x86_64__
+#ifdef HAS_RESTORER
         .flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK | HAS_RESTORER,
         .restorer = return_from_signal,
 #else

@@ -29,7 +29,7 @@ enum {
 };
 
 // A kind refers only to kinds before it, so a writer that flushes in this order defines every
-// id before its first use.
+// id before its first use. END must still be sent last.
 enum dwell_block_kind {
     DWELL_BLOCK_RUN = 1,
     DWELL_BLOCK_METRICS,
@@ -50,6 +50,10 @@ enum dwell_block_kind {
     DWELL_BLOCK_TALLIES,
     DWELL_BLOCK_NOTES,
     DWELL_BLOCK_END,
+    DWELL_BLOCK_DERIVED, // packed
+    DWELL_BLOCK_JUMPS,
+    DWELL_BLOCK_EXECUTIONS,
+    DWELL_BLOCK_ZONES,
     DWELL_BLOCK_KINDS
 };
 
@@ -61,11 +65,11 @@ enum { DWELL_SHAPE_TEXT_BITS = 3, DWELL_MOST_TEXTS = 7, DWELL_MOST_NUMBERS = 31 
 // clang-format off
 enum { DWELL_RUN_ID, DWELL_RUN_FLAGS, DWELL_RUN_POINTER_SIZE, DWELL_RUN_MACHINE,
        DWELL_RUN_CLOCK_HZ, DWELL_RUN_START_TICKS, DWELL_RUN_START_UNIX_NS, DWELL_RUN_CPUS,
-       DWELL_RUN_STACK_BYTES, DWELL_RUN_NUMBERS };
+       DWELL_RUN_STACK_BYTES, DWELL_RUN_BIN_BYTES, DWELL_RUN_BIN_RATE, DWELL_RUN_NUMBERS };
 enum { DWELL_RUN_COMMAND, DWELL_RUN_HOST, DWELL_RUN_SAMPLER, DWELL_RUN_TEXTS };
 
 enum { DWELL_METRIC_ID, DWELL_METRIC_PERIOD, DWELL_METRIC_NUMBERS };
-enum { DWELL_METRIC_NAME, DWELL_METRIC_UNIT, DWELL_METRIC_TEXTS };
+enum { DWELL_METRIC_NAME, DWELL_METRIC_UNIT, DWELL_METRIC_LABEL, DWELL_METRIC_TEXTS };
 
 enum { DWELL_PROCESS_ID, DWELL_PROCESS_PID, DWELL_PROCESS_NUMBERS };
 enum { DWELL_PROCESS_NAME, DWELL_PROCESS_TEXTS };
@@ -99,6 +103,16 @@ enum { DWELL_TALLY_KIND, DWELL_TALLY_INCREMENT, DWELL_TALLY_NUMBERS };
 enum { DWELL_NOTE_PROBLEM, DWELL_NOTE_CURE, DWELL_NOTE_TEXTS };
 
 enum { DWELL_END_ELAPSED_NS, DWELL_END_HOW, DWELL_END_STATUS, DWELL_END_NUMBERS };
+
+enum { DWELL_DERIVED_NAME, DWELL_DERIVED_LABEL, DWELL_DERIVED_TEXTS };
+
+enum { DWELL_JUMP_THREAD, DWELL_JUMP_FROM, DWELL_JUMP_TO, DWELL_JUMP_TAKEN, DWELL_JUMP_EXECUTED,
+       DWELL_JUMP_IS_CONDITIONAL, DWELL_JUMP_NUMBERS };
+
+enum { DWELL_EXECUTION_LOCATION, DWELL_EXECUTION_COUNT, DWELL_EXECUTION_NUMBERS };
+
+enum { DWELL_ZONE_THREAD, DWELL_ZONE_LABEL, DWELL_ZONE_START_TICKS, DWELL_ZONE_TICKS,
+       DWELL_ZONE_DEPTH, DWELL_ZONE_NUMBERS };
 // clang-format on
 
 enum dwell_run_flag {
@@ -107,6 +121,7 @@ enum dwell_run_flag {
     DWELL_RUN_WILL_END = 1 << 2,     // the writer means to finish with an END block
     DWELL_RUN_HAS_MAPPINGS = 1 << 3, // without its mapping, an event's address means nothing
     DWELL_RUN_WALKS_FRAMES = 1 << 4, // events' samples hold frame-pointer walks, not yet checked
+    DWELL_RUN_PLAIN_ARCS = 1 << 5,   // each arc is a call, and none the half of an entry
 };
 
 // What a function stands for. All but the first two are placeholders.

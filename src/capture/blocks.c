@@ -53,3 +53,12 @@ void blocks_put(struct open_blocks *blocks, enum dwell_block_kind kind, struct d
 {
     dwell_put_record(block_with_room(blocks, kind, dwell_record_size(&record)), &record);
 }
+
+void put_values(struct dwell_block *block, const struct metric_value *values, size_t count)
+{
+    dwell_put_varint(block, count);
+    for (size_t i = 0; i < count; i++) {
+        dwell_put_varint(block, values[i].metric);
+        dwell_put_zigzag(block, values[i].value);
+    }
+}

@@ -6,7 +6,8 @@
 
 // What the packed records of the open blocks are relative to.
 struct deltas {
-    uint64_t address, time_ns, site, callee;
+    uint64_t address, time_ns, site, callee, event_ns;
+    thread_id event_thread;
     struct sample sample;
     struct metric_value values[DWELL_MOST_METRICS];
     size_t value_count;
@@ -31,6 +32,9 @@ struct dwell_block *blocks_reserve(struct open_blocks *blocks, enum dwell_block_
                                    size_t count);
 
 void blocks_put(struct open_blocks *blocks, enum dwell_block_kind kind, struct dwell_record record);
+
+// Takes 1 + 2 * `count` varints.
+void put_values(struct dwell_block *block, const struct metric_value *values, size_t count);
 
 // The members of a `struct dwell_record`.
 #define NUMBERS(array) .numbers = (array), .number_count = COUNT_OF(array)

@@ -7,7 +7,8 @@ void definitions_init(struct definitions *out, struct open_blocks *blocks,
 {
     *out = (struct definitions){.blocks = blocks, .profile = profile};
     for (enum dwell_block_kind kind = DWELL_BLOCK_RUN; kind < DWELL_BLOCK_KINDS; kind++)
-        out->defined[kind] = kind != DWELL_BLOCK_NOTES; // past each dictionary's blank row
+        out->defined[kind] = 1; // past each dictionary's blank row
+    out->defined[DWELL_BLOCK_NOTES] = out->defined[DWELL_BLOCK_DERIVED] = 0;
 }
 
 void definitions_deinit(struct definitions *out)
@@ -27,6 +28,7 @@ void define_run(struct definitions *out, run_id id)
         [DWELL_RUN_ID] = (uint64_t)run->start_unix_ns,
         [DWELL_RUN_FLAGS] = (run->big_endian ? DWELL_RUN_BIG_ENDIAN : 0) |
                             (run->walks_frames ? DWELL_RUN_WALKS_FRAMES : 0) |
+                            (run->has_plain_arcs ? DWELL_RUN_PLAIN_ARCS : 0) |
                             (run->has_stacks ? DWELL_RUN_HAS_STACKS : 0) | DWELL_RUN_WILL_END,
         [DWELL_RUN_POINTER_SIZE] = run->pointer_size,
         [DWELL_RUN_MACHINE] = run->machine,
@@ -34,6 +36,8 @@ void define_run(struct definitions *out, run_id id)
         [DWELL_RUN_START_UNIX_NS] = (uint64_t)run->start_unix_ns,
         [DWELL_RUN_CPUS] = run->cpus,
         [DWELL_RUN_STACK_BYTES] = run->stack_bytes,
+        [DWELL_RUN_BIN_BYTES] = run->bin_bytes,
+        [DWELL_RUN_BIN_RATE] = run->bin_rate,
     };
     const char *texts[] = {
         [DWELL_RUN_COMMAND] = text(out, run->command),
@@ -50,9 +54,32 @@ static void define_metric(struct definitions *out, metric_id id)
     const char *texts[] = {
         [DWELL_METRIC_NAME] = text(out, metric->name),
         [DWELL_METRIC_UNIT] = text(out, metric->unit),
+        [DWELL_METRIC_LABEL] = text(out, metric->label),
     };
     blocks_put(out->blocks, DWELL_BLOCK_METRICS,
                (struct dwell_record){NUMBERS(numbers), TEXTS(texts)});
+}
+
+static void define_derived_metric(struct definitions *out, uint32_t row)
+{
+    const struct derived_metric *derived = &out->profile->derived_metrics.items[row];
+    int64_t factors[DWELL_MOST_METRICS + 1] = {0}; // a metric may be in several terms
+    vec_each (term, &derived->terms)
+        factors[term->metric] = add_saturating(factors[term->metric], term->factor);
+    struct metric_value values[DWELL_MOST_METRICS];
+    size_t count = 0;
+    for (metric_id id = 1; id <= DWELL_MOST_METRICS; id++)
+        if (factors[id])
+            values[count++] = (struct metric_value){id, factors[id]};
+
+    const char *texts[] = {[DWELL_DERIVED_NAME] = text(out, derived->name),
+                           [DWELL_DERIVED_LABEL] = text(out, derived->label)};
+    struct dwell_record record = {TEXTS(texts)};
+    struct dwell_block *block =
+        blocks_reserve(out->blocks, DWELL_BLOCK_DERIVED,
+                       dwell_record_size(&record) / DWELL_LARGEST_VARINT + 2 + 2 * count);
+    dwell_put_record(block, &record);
+    put_values(block, values, count);
 }
 
 void define_process(struct definitions *out, process_id id)
@@ -147,6 +174,20 @@ static void define_location(struct definitions *out, location_id id)
     dwell_put_varint(block, location->given_frame);
 }
 
+static void define_label(struct definitions *out, label_id id)
+{
+    const struct label *label = &out->profile->labels.items[id];
+    uint64_t numbers[] = {[DWELL_LABEL_ID] = id,
+                          [DWELL_LABEL_LINE] = label->line,
+                          [DWELL_LABEL_LEVEL] = label->level};
+    const char *texts[] = {
+        [DWELL_LABEL_NAME] = text(out, label->name),
+        [DWELL_LABEL_FILE] = text(out, label->file),
+    };
+    blocks_put(out->blocks, DWELL_BLOCK_LABELS,
+               (struct dwell_record){NUMBERS(numbers), TEXTS(texts)});
+}
+
 static void define_note(struct definitions *out, uint32_t row)
 {
     const struct note *note = &out->profile->notes.items[row];
@@ -168,11 +209,13 @@ void define_new_rows(struct definitions *out)
 {
     const struct profile *profile = out->profile;
     define_rows(out, DWELL_BLOCK_METRICS, profile->metrics.count, define_metric);
+    define_rows(out, DWELL_BLOCK_DERIVED, profile->derived_metrics.count, define_derived_metric);
     define_rows(out, DWELL_BLOCK_PROCESSES, profile->processes.count, define_process);
     define_rows(out, DWELL_BLOCK_THREADS, profile->threads.count, define_thread);
     define_rows(out, DWELL_BLOCK_MODULES, profile->modules.count, define_module);
     define_rows(out, DWELL_BLOCK_FUNCTIONS, profile->functions.count, define_function);
     define_rows(out, DWELL_BLOCK_FRAMES, profile->frames.count, define_frame);
+    define_rows(out, DWELL_BLOCK_LABELS, profile->labels.count, define_label);
     define_rows(out, DWELL_BLOCK_LOCATIONS, profile->locations.count, define_location);
     define_rows(out, DWELL_BLOCK_NOTES, profile->notes.count, define_note);
 }

@@ -67,15 +67,6 @@ static bool remember_values(struct deltas *deltas, const struct metric_value *va
     return !same;
 }
 
-static void put_values(struct dwell_block *block, const struct metric_value *values, size_t count)
-{
-    dwell_put_varint(block, count);
-    for (size_t i = 0; i < count; i++) {
-        dwell_put_varint(block, values[i].metric);
-        dwell_put_zigzag(block, values[i].value);
-    }
-}
-
 void capture_write_sample(struct capture_writer *writer, const struct sample *sample,
                           const struct metric_value *values, size_t value_count)
 {
@@ -110,13 +101,73 @@ void capture_write_sample(struct capture_writer *writer, const struct sample *sa
 
 void capture_write_arc(struct capture_writer *writer, const struct arc *arc)
 {
+    capture_write_measured_arc(writer, arc, NULL, 0);
+}
+
+void capture_write_measured_arc(struct capture_writer *writer, const struct arc *arc,
+                                const struct metric_value *values, size_t value_count)
+{
+    assert(value_count <= DWELL_MOST_METRICS);
     define_new_rows(&writer->definitions);
-    struct dwell_block *block = blocks_reserve(&writer->blocks, DWELL_BLOCK_ARCS, 5);
+    struct dwell_block *block =
+        blocks_reserve(&writer->blocks, DWELL_BLOCK_ARCS, 5 + 2 * value_count);
     dwell_put_varint(block, arc->thread);
     dwell_put_delta(block, &writer->blocks.deltas.site, arc->site);
     dwell_put_delta(block, &writer->blocks.deltas.callee, arc->callee);
     dwell_put_varint(block, (uint64_t)arc->calls);
-    put_values(block, NULL, 0);
+    put_values(block, values, value_count);
+}
+
+void capture_write_jump(struct capture_writer *writer, const struct jump *jump)
+{
+    define_new_rows(&writer->definitions);
+    uint64_t numbers[] = {
+        [DWELL_JUMP_THREAD] = jump->thread,
+        [DWELL_JUMP_FROM] = jump->from,
+        [DWELL_JUMP_TO] = jump->to,
+        [DWELL_JUMP_TAKEN] = (uint64_t)jump->taken,
+        [DWELL_JUMP_EXECUTED] = (uint64_t)jump->executed,
+        [DWELL_JUMP_IS_CONDITIONAL] = jump->is_conditional,
+    };
+    blocks_put(&writer->blocks, DWELL_BLOCK_JUMPS, (struct dwell_record){NUMBERS(numbers)});
+}
+
+void capture_write_block_count(struct capture_writer *writer, const struct block_count *block)
+{
+    define_new_rows(&writer->definitions);
+    uint64_t numbers[] = {
+        [DWELL_EXECUTION_LOCATION] = block->location,
+        [DWELL_EXECUTION_COUNT] = (uint64_t)block->executions,
+    };
+    blocks_put(&writer->blocks, DWELL_BLOCK_EXECUTIONS, (struct dwell_record){NUMBERS(numbers)});
+}
+
+void capture_write_zone(struct capture_writer *writer, const struct zone *zone)
+{
+    define_new_rows(&writer->definitions);
+    uint64_t numbers[] = {
+        [DWELL_ZONE_THREAD] = zone->thread,
+        [DWELL_ZONE_LABEL] = zone->label,
+        [DWELL_ZONE_START_TICKS] = (uint64_t)zone->start_ns,
+        [DWELL_ZONE_TICKS] = (uint64_t)(zone->end_ns - zone->start_ns),
+        [DWELL_ZONE_DEPTH] = zone->depth,
+    };
+    blocks_put(&writer->blocks, DWELL_BLOCK_ZONES, (struct dwell_record){NUMBERS(numbers)});
+}
+
+void capture_write_point(struct capture_writer *writer, const struct point *point)
+{
+    define_new_rows(&writer->definitions);
+    struct dwell_block *block = blocks_reserve(&writer->blocks, DWELL_BLOCK_EVENTS, 5);
+    struct deltas *last = &writer->blocks.deltas;
+    struct dwell_events events = {.block = *block, .ticks = last->event_ns};
+    if (point->thread != last->event_thread)
+        dwell_put_thread(&events, point->thread);
+    dwell_put_point(&events, point->is_counter ? DWELL_EVENT_COUNTER : DWELL_EVENT_MARK,
+                    (uint64_t)point->time_ns, point->label, point->value);
+    *block = events.block;
+    last->event_ns = events.ticks;
+    last->event_thread = point->thread;
 }
 
 void capture_write_tally(struct capture_writer *writer, enum dwell_tally tally, int64_t increment)
@@ -156,5 +207,6 @@ void capture_write_end(struct capture_writer *writer)
         [DWELL_END_HOW] = run->ending,
         [DWELL_END_STATUS] = (uint64_t)run->status,
     };
+    blocks_send(&writer->blocks); // some kinds are numbered after END
     blocks_put(&writer->blocks, DWELL_BLOCK_END, (struct dwell_record){NUMBERS(numbers)});
 }

@@ -24,6 +24,13 @@ stack_id capture_write_stack(struct capture_writer *writer, stack_id parent, loc
 void capture_write_sample(struct capture_writer *writer, const struct sample *sample,
                           const struct metric_value *values, size_t value_count);
 void capture_write_arc(struct capture_writer *writer, const struct arc *arc);
+// The same, with inclusive costs.
+void capture_write_measured_arc(struct capture_writer *writer, const struct arc *arc,
+                                const struct metric_value *values, size_t value_count);
+void capture_write_jump(struct capture_writer *writer, const struct jump *jump);
+void capture_write_block_count(struct capture_writer *writer, const struct block_count *block);
+void capture_write_zone(struct capture_writer *writer, const struct zone *zone);
+void capture_write_point(struct capture_writer *writer, const struct point *point);
 void capture_write_tally(struct capture_writer *writer, enum dwell_tally tally, int64_t increment);
 
 // For rows that changed after they may have been written.

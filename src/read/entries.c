@@ -5,7 +5,8 @@ enum { ENDS_ARC = 1, STARTS_ARC = 2, JOINS_ARCS = ENDS_ARC | STARTS_ARC, IS_OWN_
 // Other profilers' arcs, which come without stacks, may meet by chance.
 static bool may_be_entry(const struct profile *profile, const struct arc *arc)
 {
-    return profile_run_of(profile, arc->thread)->has_stacks &&
+    const struct run *run = profile_run_of(profile, arc->thread);
+    return run->has_stacks && !run->has_plain_arcs &&
            profile->locations.items[arc->site].address != NO_ADDRESS &&
            profile->locations.items[arc->callee].address != NO_ADDRESS;
 }

@@ -103,7 +103,7 @@ static void decode_block(struct decoder *decoder, struct block *block)
     static void (*const packed[DWELL_BLOCK_KINDS])(struct decoder *, struct cursor *) = {
         [DWELL_BLOCK_LOCATIONS] = decode_locations, [DWELL_BLOCK_STACKS] = decode_stacks,
         [DWELL_BLOCK_SAMPLES] = decode_samples,     [DWELL_BLOCK_ARCS] = decode_arcs,
-        [DWELL_BLOCK_EVENTS] = decode_events,
+        [DWELL_BLOCK_EVENTS] = decode_events,       [DWELL_BLOCK_DERIVED] = decode_derived_metrics,
     };
     if (block->kind < DWELL_BLOCK_KINDS && packed[block->kind])
         packed[block->kind](decoder, &block->payload);

@@ -64,6 +64,8 @@ struct record_fields {
 };
 
 struct record_fields decode_record(struct cursor *in);
+// A text of a record, which lasts as long as the profile.
+const char *decoder_text(struct decoder *decoder, struct bytes text);
 
 // Each of these decodes one block's payload, and leaves `in` failed if that is malformed.
 void decode_records(struct decoder *decoder, enum dwell_block_kind kind, struct cursor *in);
@@ -71,6 +73,7 @@ void decode_locations(struct decoder *decoder, struct cursor *in);
 void decode_stacks(struct decoder *decoder, struct cursor *in);
 void decode_samples(struct decoder *decoder, struct cursor *in);
 void decode_arcs(struct decoder *decoder, struct cursor *in);
+void decode_derived_metrics(struct decoder *decoder, struct cursor *in);
 void decode_events(struct decoder *decoder, struct cursor *in);
 
 // Ends the zones that are still open at the end of the run, and notes those that were lost.

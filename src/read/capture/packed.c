@@ -1,4 +1,4 @@
-// The packed blocks that refer to ids: locations, stacks, samples and arcs.
+// The packed blocks that refer to ids: locations, stacks, samples, arcs and derived metrics.
 #include "read/capture/decoder.h"
 
 void decode_locations(struct decoder *decoder, struct cursor *in)
@@ -93,5 +93,23 @@ void decode_arcs(struct decoder *decoder, struct cursor *in)
         arc.site = decoder_location(decoder, site);
         arc.callee = decoder_location(decoder, callee);
         builder_add_arc(decoder->builder, arc, decoder->values.items, decoder->values.count);
+    }
+}
+
+void decode_derived_metrics(struct decoder *decoder, struct cursor *in)
+{
+    while (cursor_left(in)) {
+        struct record_fields fields = decode_record(in);
+        decode_values(decoder, in);
+        if (in->failed || decoder->builder->profile->derived_metrics.count >= DWELL_MOST_METRICS)
+            return;
+
+        struct term terms[DWELL_MOST_METRICS];
+        size_t count = 0;
+        vec_each (value, &decoder->values)
+            terms[count++] = (struct term){value->value, value->metric};
+        const char *name = decoder_text(decoder, fields.texts[DWELL_DERIVED_NAME]);
+        const char *label = decoder_text(decoder, fields.texts[DWELL_DERIVED_LABEL]);
+        builder_add_derived_metric(decoder->builder, name, label, terms, count);
     }
 }

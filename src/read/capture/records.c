@@ -1,4 +1,4 @@
-// The blocks that hold records: definitions, names, tallies and notes.
+// The blocks that hold records: definitions, names, tallies, notes and the rarer measurements.
 #include "read/capture/decoder.h"
 
 #include "base/units.h"
@@ -24,7 +24,7 @@ static string_id intern(struct decoder *decoder, struct bytes text)
                                  text.size);
 }
 
-static const char *string(struct decoder *decoder, struct bytes text)
+const char *decoder_text(struct decoder *decoder, struct bytes text)
 {
     return profile_text(decoder->builder->profile, intern(decoder, text));
 }
@@ -53,6 +53,9 @@ static uint32_t on_run(struct decoder *decoder, const uint64_t *number, const st
     run->big_endian = number[DWELL_RUN_FLAGS] & DWELL_RUN_BIG_ENDIAN;
     run->has_stacks = number[DWELL_RUN_FLAGS] & DWELL_RUN_HAS_STACKS;
     run->walks_frames = number[DWELL_RUN_FLAGS] & DWELL_RUN_WALKS_FRAMES;
+    run->has_plain_arcs = number[DWELL_RUN_FLAGS] & DWELL_RUN_PLAIN_ARCS;
+    run->bin_bytes = (uint32_t)number[DWELL_RUN_BIN_BYTES];
+    run->bin_rate = (uint32_t)number[DWELL_RUN_BIN_RATE];
     run->cpus = (uint32_t)number[DWELL_RUN_CPUS];
     run->stack_bytes = (uint32_t)number[DWELL_RUN_STACK_BYTES];
     run->start_unix_ns = (int64_t)number[DWELL_RUN_START_UNIX_NS];
@@ -68,7 +71,7 @@ static uint32_t on_run(struct decoder *decoder, const uint64_t *number, const st
 static uint32_t on_metric(struct decoder *decoder, const uint64_t *number, const struct bytes *text)
 {
     const struct profile *profile = decoder->builder->profile;
-    const char *name = string(decoder, text[DWELL_METRIC_NAME]);
+    const char *name = decoder_text(decoder, text[DWELL_METRIC_NAME]);
     string_id unit = intern(decoder, text[DWELL_METRIC_UNIT]);
     metric_id namesake = profile_find_metric(profile, name);
     bool is_new = !namesake || profile->metrics.items[namesake].unit != unit;
@@ -77,6 +80,8 @@ static uint32_t on_metric(struct decoder *decoder, const uint64_t *number, const
 
     int64_t period = (int64_t)MIN(number[DWELL_METRIC_PERIOD], INT64_MAX);
     metric_id row = builder_metric(decoder->builder, name, profile_text(profile, unit), period);
+    if (!profile->metrics.items[row].label)
+        profile->metrics.items[row].label = intern(decoder, text[DWELL_METRIC_LABEL]);
     vec_extend_to(&decoder->periods, (size_t)row + 1);
     decoder->periods.items[row] = period;
     return row;
@@ -206,6 +211,47 @@ static uint32_t on_name(struct decoder *decoder, const uint64_t *number, const s
     return 0;
 }
 
+static uint32_t on_jump(struct decoder *decoder, const uint64_t *number, const struct bytes *text)
+{
+    (void)text;
+    struct jump jump = {.thread = decoder_thread(decoder, number[DWELL_JUMP_THREAD]),
+                        .is_conditional = number[DWELL_JUMP_IS_CONDITIONAL],
+                        .executed = (int64_t)MIN(number[DWELL_JUMP_EXECUTED], INT64_MAX),
+                        .taken = (int64_t)MIN(number[DWELL_JUMP_TAKEN], INT64_MAX)};
+    jump.from = decoder_location(decoder, number[DWELL_JUMP_FROM]);
+    jump.to = decoder_location(decoder, number[DWELL_JUMP_TO]);
+    builder_add_jump(decoder->builder, jump);
+    return 0;
+}
+
+static uint32_t on_executions(struct decoder *decoder, const uint64_t *number,
+                              const struct bytes *text)
+{
+    (void)text;
+    struct block_count block = {decoder_location(decoder, number[DWELL_EXECUTION_LOCATION]),
+                                (int64_t)MIN(number[DWELL_EXECUTION_COUNT], INT64_MAX)};
+    builder_add_block_count(decoder->builder, block);
+    return 0;
+}
+
+static uint32_t on_zone(struct decoder *decoder, const uint64_t *number, const struct bytes *text)
+{
+    (void)text;
+    if (!decoder->has_run_block) {
+        decoder->unusable_events++;
+        return 0;
+    }
+    uint64_t start = number[DWELL_ZONE_START_TICKS];
+    int64_t end_ns = decoder_time_ns(decoder, start + number[DWELL_ZONE_TICKS]);
+    struct zone zone = {.start_ns = decoder_time_ns(decoder, start),
+                        .depth = (uint32_t)number[DWELL_ZONE_DEPTH]};
+    zone.end_ns = MAX(end_ns, zone.start_ns);
+    zone.thread = decoder_thread(decoder, number[DWELL_ZONE_THREAD]);
+    zone.label = decoder_label(decoder, number[DWELL_ZONE_LABEL]);
+    builder_add_zone(decoder->builder, zone);
+    return 0;
+}
+
 static uint32_t on_tally(struct decoder *decoder, const uint64_t *number, const struct bytes *text)
 {
     (void)text;
@@ -219,8 +265,8 @@ static uint32_t on_tally(struct decoder *decoder, const uint64_t *number, const 
 static uint32_t on_note(struct decoder *decoder, const uint64_t *number, const struct bytes *text)
 {
     (void)number;
-    builder_note(decoder->builder, string(decoder, text[DWELL_NOTE_CURE]), "%s",
-                 string(decoder, text[DWELL_NOTE_PROBLEM]));
+    builder_note(decoder->builder, decoder_text(decoder, text[DWELL_NOTE_CURE]), "%s",
+                 decoder_text(decoder, text[DWELL_NOTE_PROBLEM]));
     return 0;
 }
 
@@ -246,6 +292,8 @@ void decode_records(struct decoder *decoder, enum dwell_block_kind kind, struct 
         [DWELL_BLOCK_FRAMES] = on_frame,      [DWELL_BLOCK_LABELS] = on_label,
         [DWELL_BLOCK_NAMES] = on_name,        [DWELL_BLOCK_TALLIES] = on_tally,
         [DWELL_BLOCK_NOTES] = on_note,        [DWELL_BLOCK_END] = on_end,
+        [DWELL_BLOCK_JUMPS] = on_jump,        [DWELL_BLOCK_EXECUTIONS] = on_executions,
+        [DWELL_BLOCK_ZONES] = on_zone,
     };
     while (kind < DWELL_BLOCK_KINDS && handlers[kind] && cursor_left(in)) {
         struct record_fields fields = decode_record(in);

@@ -1,0 +1,187 @@
+// Ids start afresh in each run of a capture, so each run gets dictionaries of its own, which hold
+// only what it uses.
+#include "capture/whole.h"
+
+#include "capture/writer.h"
+#include "profile/copier.h"
+
+// Rows of one table, among which are all those of one run.
+struct span {
+    size_t first, end;
+};
+
+struct run_spans {
+    struct span samples, arcs, jumps, zones, points;
+};
+
+struct run_job {
+    const struct profile *profile;
+    struct copier copier;
+    struct capture_writer *writer;
+    struct id_map stacks; // from the profile's to the capture's
+    u32_vec pending;
+};
+
+static run_id run_of(const struct profile *profile, thread_id thread)
+{
+    return profile->processes.items[profile->threads.items[thread].process].run;
+}
+
+static void widen(struct span *span, size_t row)
+{
+    *span = (struct span){span->end ? span->first : row, row + 1};
+}
+
+#define FIND_SPANS(spans, profile, table)                     \
+    for (size_t row = 0; row < (profile)->table.count; row++) \
+    widen(&(spans)[run_of(profile, (profile)->table.items[row].thread)].table, row)
+
+static stack_id write_stack(struct run_job *job, stack_id id)
+{
+    const struct stack *stacks = job->profile->stacks.items;
+    stack_id written = 0;
+    for (; id && !(written = id_map_get(&job->stacks, id)); id = stacks[id].parent)
+        vec_push(&job->pending, id);
+    while (job->pending.count) {
+        id = vec_pop(&job->pending);
+        written = capture_write_stack(job->writer, written,
+                                      copy_location(&job->copier, stacks[id].location));
+        id_map_set(&job->stacks, id, written);
+    }
+    return written;
+}
+
+// Returns how many of the row's values are not 0.
+static size_t gather_values(const struct profile *profile, size_t row, bool is_arc,
+                            struct metric_value values[DWELL_MOST_METRICS])
+{
+    size_t count = 0;
+    for (metric_id id = 1; id < profile->metrics.count && id <= DWELL_MOST_METRICS; id++) {
+        const struct metric *metric = &profile->metrics.items[id];
+        int64_t value = column_value(is_arc ? &metric->arc_values : &metric->sample_values, row);
+        if (value)
+            values[count++] = (struct metric_value){id, value};
+    }
+    return count;
+}
+
+// Each function below passes over a row whose thread was not copied: that is another run's.
+
+static void write_sample(struct run_job *job, size_t row)
+{
+    struct sample sample = job->profile->samples.items[row];
+    if (!(sample.thread = copy_thread(&job->copier, sample.thread)))
+        return;
+    struct metric_value values[DWELL_MOST_METRICS];
+    sample.stack = write_stack(job, sample.stack);
+    capture_write_sample(job->writer, &sample, values,
+                         gather_values(job->profile, row, false, values));
+}
+
+static void write_arc(struct run_job *job, size_t row)
+{
+    struct arc arc = job->profile->arcs.items[row];
+    if (!(arc.thread = copy_thread(&job->copier, arc.thread)))
+        return;
+    struct metric_value values[DWELL_MOST_METRICS];
+    arc.site = copy_location(&job->copier, arc.site);
+    arc.callee = copy_location(&job->copier, arc.callee);
+    capture_write_measured_arc(job->writer, &arc, values,
+                               gather_values(job->profile, row, true, values));
+}
+
+static void write_jump(struct run_job *job, size_t row)
+{
+    struct jump jump = job->profile->jumps.items[row];
+    if (!(jump.thread = copy_thread(&job->copier, jump.thread)))
+        return;
+    jump.from = copy_location(&job->copier, jump.from);
+    jump.to = copy_location(&job->copier, jump.to);
+    capture_write_jump(job->writer, &jump);
+}
+
+static void write_zone(struct run_job *job, size_t row)
+{
+    struct zone zone = job->profile->zones.items[row];
+    if (!(zone.thread = copy_thread(&job->copier, zone.thread)))
+        return;
+    zone.label = copy_label(&job->copier, zone.label);
+    capture_write_zone(job->writer, &zone);
+}
+
+static void write_point(struct run_job *job, size_t row)
+{
+    struct point point = job->profile->points.items[row];
+    if (!(point.thread = copy_thread(&job->copier, point.thread)))
+        return;
+    point.label = copy_label(&job->copier, point.label);
+    capture_write_point(job->writer, &point);
+}
+
+static void write_rows(struct run_job *job, struct span span,
+                       void (*write_row)(struct run_job *, size_t))
+{
+    for (size_t row = span.first; row < span.end; row++)
+        write_row(job, row);
+}
+
+// What belongs to no run goes with the first.
+static void write_shared_rows(struct run_job *job)
+{
+    const struct profile *profile = job->profile;
+    for (module_id id = 1; id < profile->modules.count; id++)
+        (void)copy_module(&job->copier, id);
+    vec_each (block, &profile->block_counts)
+        capture_write_block_count(
+            job->writer,
+            &(struct block_count){copy_location(&job->copier, block->location), block->executions});
+    copy_notes(&job->copier);
+    if (profile->metrics.count - 1 > DWELL_MOST_METRICS)
+        builder_note(job->copier.to, "Read the original files to see the rest.",
+                     "A capture holds only the first %d of the %zu metrics.", DWELL_MOST_METRICS,
+                     profile->metrics.count - 1);
+}
+
+static int write_run(int descriptor, const struct profile *profile, run_id run,
+                     const struct run_spans *spans)
+{
+    CLEANUP(builder_deinit) struct builder own;
+    builder_init(&own, (struct detail){0});
+    struct run_job job = {.profile = profile, .copier = {.from = profile, .to = &own}};
+    run_id copy = copy_run(&job.copier, run);
+    own.profile->runs.items[copy].has_plain_arcs = true;
+    copy_metrics(&job.copier, DWELL_MOST_METRICS);
+    job.writer = capture_writer_create(descriptor, own.profile, copy);
+
+    if (run == 1)
+        write_shared_rows(&job);
+    write_rows(&job, spans->samples, write_sample);
+    write_rows(&job, spans->arcs, write_arc);
+    write_rows(&job, spans->jumps, write_jump);
+    write_rows(&job, spans->zones, write_zone);
+    write_rows(&job, spans->points, write_point);
+    for (enum dwell_tally tally = 0; tally < DWELL_TALLIES; tally++)
+        capture_write_tally(job.writer, tally, profile->runs.items[run].tallies[tally]);
+    capture_write_end(job.writer);
+
+    int failure = capture_writer_flush(job.writer);
+    capture_writer_destroy(job.writer);
+    copier_deinit(&job.copier);
+    id_map_deinit(&job.stacks);
+    vec_deinit(&job.pending);
+    return failure;
+}
+
+int capture_write_profile(int descriptor, const struct profile *profile)
+{
+    AUTO_FREE struct run_spans *spans = NEW(struct run_spans, profile->runs.count);
+    FIND_SPANS(spans, profile, samples);
+    FIND_SPANS(spans, profile, arcs);
+    FIND_SPANS(spans, profile, jumps);
+    FIND_SPANS(spans, profile, zones);
+    FIND_SPANS(spans, profile, points);
+    int failure = 0;
+    for (run_id run = 1; run < profile->runs.count && !failure; run++)
+        failure = write_run(descriptor, profile, run, &spans[run]);
+    return failure;
+}

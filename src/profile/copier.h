@@ -1,0 +1,31 @@
+// Carries rows of one profile into a builder, each with all that it refers to, and only once.
+// Every function takes an id of the profile and returns the builder's.
+#pragma once
+
+#include "profile/builder.h"
+
+// Set `from` and `to` in a zeroed one.
+struct copier {
+    const struct profile *from;
+    struct builder *to;
+    struct id_map threads, modules, functions, frames, locations, labels;
+};
+
+void copier_deinit(struct copier *copier);
+
+string_id copy_string(struct copier *copier, string_id id);
+// With its processes and threads.
+run_id copy_run(struct copier *copier, run_id id);
+// Of a run that has been copied.
+thread_id copy_thread(const struct copier *copier, thread_id id);
+module_id copy_module(struct copier *copier, module_id id);
+// The frame alone, as if inlined into the builder's frame `inlined_into`.
+frame_id copy_frame_into(struct copier *copier, frame_id id, frame_id inlined_into);
+// The copy has its name for good, so it needs no binary.
+location_id copy_location(struct copier *copier, location_id id);
+label_id copy_label(struct copier *copier, label_id id);
+
+// The first `most` metrics, without their values, and those derived from them. The builder must
+// have none yet, so that they keep their ids.
+void copy_metrics(struct copier *copier, size_t most);
+void copy_notes(struct copier *copier);

@@ -8,6 +8,8 @@
 
 // One letter. The runtime overwrites it, so that a program that is run starts as its parent was.
 #define DWELL_PHASE_VARIABLE "DWELL_PHASE"
+// Set when Callgrind does the recording. The runtime then tells it of the switches instead.
+#define DWELL_CALLGRIND_VARIABLE "DWELL_CALLGRIND"
 
 enum {
     DWELL_PHASE_RECORDING = 'R', // these two are as the recorder set them

@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/message.h"
+#include "cli/record_exact.h"
 #include "cli/status_line.h"
 #include "cli/terminal.h"
 
@@ -15,11 +16,12 @@
 #define DEFAULT_OUTPUT "dwell.out"
 
 // A shorter run is over before a status line could be read.
-enum { QUIET_START_MS = 500, SMALLEST_STACK = 256 };
+enum { QUIET_START_MS = 500 };
+enum { DEFAULT_RATE = 1000, SMALLEST_STACK = 256 };
 
-static struct record_options options = {.output = DEFAULT_OUTPUT, .rate_hz = 1000};
+static struct record_options options = {.output = DEFAULT_OUTPUT};
 static int64_t stack_size = -1;
-static int64_t pid = -1, duration_ns = -1;
+static int64_t pid = -1, duration_ns = -1, rate_hz = -1;
 static int sampler, event;
 static const char *const sampler_names[] = {[RECORD_SAMPLER_AUTO] = "auto",
                                             [RECORD_SAMPLER_PERF] = "perf",
@@ -41,8 +43,31 @@ static struct error *check_target(const string_vec *operands)
     return NULL;
 }
 
+// The first that was given of the flags that only a sampled recording can honour, or NULL.
+static const char *flag_of_sampling(void)
+{
+    const struct {
+        const char *name;
+        bool is_given;
+    } flags[] = {
+        {"-p", pid >= 0},
+        {"-F", rate_hz >= 0},
+        {"-e", options.event != RECORD_EVENT_CPU},
+        {"--duration", duration_ns >= 0},
+        {"--sampler", options.sampler != RECORD_SAMPLER_AUTO},
+        {"--wall", options.samples_wall},
+        {"--stack-size", stack_size >= 0},
+        {"--kernel", options.samples_kernel},
+    };
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        if (flags[i].is_given)
+            return flags[i].name;
+    return NULL;
+}
+
 static struct error *check_call(const string_vec *operands)
 {
+    TRY(exact_check_call(&options, flag_of_sampling()));
     TRY(check_target(operands));
     if (string_equals(options.output, "-") || !*options.output)
         return error_usage("-o needs the name of a file; standard output is the program's");
@@ -71,8 +96,9 @@ static struct error *check_call(const string_vec *operands)
 static char *describe_progress(const struct record_progress *progress)
 {
     text_buffer text = {0};
-    text_append_format(&text, "%s sample%s", format_count(progress->samples).text,
-                       plural(progress->samples));
+    int64_t count = exact_is_wanted() ? progress->instructions : progress->samples;
+    text_append_format(&text, "%s %s%s", format_count(count).text,
+                       exact_is_wanted() ? "instruction" : "sample", plural(count));
     if (progress->lost_samples)
         text_append_format(&text, " (%s more lost)", format_count(progress->lost_samples).text);
     if (progress->calls)
@@ -146,6 +172,7 @@ static void print_summary(const struct record_result *result)
 
 static struct error *run_record(const string_vec *operands, int *status)
 {
+    options.rate_hz = rate_hz < 0 ? DEFAULT_RATE : rate_hz;
     options.pid = MAX(pid, 0);
     options.duration_ns = MAX(duration_ns, 0);
     options.sampler = (enum record_sampler)sampler;
@@ -162,7 +189,8 @@ static struct error *run_record(const string_vec *operands, int *status)
     wanted.observer = &line;
 
     struct record_result result;
-    struct error *error = record(&wanted, &result);
+    struct error *error =
+        exact_is_wanted() ? exact_record(&wanted, &result) : record(&wanted, &result);
     status_line_hide(&line);
     *status = result.exit_status;
     if (error)
@@ -178,7 +206,7 @@ static const struct cli_option recording_options[] = {
     {"output", 'o', "FILE", "write to FILE (dwell.out); one that is there becomes FILE.old",
      .is_path = true, .text = &options.output},
     {"frequency", 'F', "HZ", "samples for each second of CPU time, up to 20k (1000)",
-     .rate_hz = &options.rate_hz},
+     .rate_hz = &rate_hz},
     {"pid", 'p', "PID", "attach to a running process until Ctrl-C, and leave it running",
      .count = &pid},
     {"duration", 0, "TIME", "stop recording after TIME, such as 10 or 500ms; the program runs on",
@@ -210,9 +238,12 @@ const struct command record_command = {
             {"dwell record -- ./app input.txt", "record into dwell.out"},
             {"dwell record -F 10k -o fast.dwell -- ./app", "sample a short run more often"},
             {"dwell record -p 1234 --duration 10", "record ten seconds of a running process"},
+            {"dwell record --cache -- ./app", "count instructions and cache misses, line by line"},
             {0},
         },
-    .groups = (const struct option_group[]){{"Options", recording_options}, {0}},
+    .groups = (const struct option_group[]){{"Options", recording_options},
+                                            {"Counting with Valgrind", exact_options},
+                                            {0}},
     .operands_are_command = true,
     .run = run_record,
 };

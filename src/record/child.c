@@ -98,6 +98,15 @@ static struct error *explain_exec_failure(const char *command, int reason)
                          reason == EACCES && path_is_file(command) ? "; try chmod +x" : "");
 }
 
+struct error *child_check_command(const char *command)
+{
+    AUTO_FREE char *found = path_find_command(command);
+    if (!found)
+        return explain_exec_failure(command, access(command, F_OK) == 0 ? EACCES : ENOENT);
+    return path_is_file(found) && access(found, X_OK) == 0 ? NULL
+                                                           : explain_exec_failure(command, EACCES);
+}
+
 struct error *child_release(struct child *child, const string_vec *variables)
 {
     vec_each (variable, variables)
@@ -176,6 +185,13 @@ void child_suspend_recorder(const struct child *child)
     sigprocmask(SIG_UNBLOCK, &stop, NULL);
     sigprocmask(SIG_BLOCK, &stop, NULL);
     kill(child->pid, SIGCONT); // in case the recorder alone was told to go on
+}
+
+void child_describe_ending(const struct child *child, struct run *run)
+{
+    int status = child->wait_status;
+    run->ending = WIFSIGNALED(status) ? DWELL_ENDED_SIGNAL : DWELL_ENDED_EXIT;
+    run->status = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 int child_exit_status(const struct child *child)

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/vec.h"
+#include "profile/profile.h"
 #include "record/usage.h"
 
 #include <signal.h>
@@ -19,6 +20,9 @@ struct child {
     struct usage usage; // its own and that of the children it waited for
 };
 
+// For a command that another program will run: fails as child_release() would for want of it.
+MUST_USE struct error *child_check_command(const char *command);
+
 // From here on the recorder takes its signals through `signals`.
 MUST_USE struct error *child_fork(struct child *child, char *const *command);
 // Lets it exec with these NAME=VALUE strings added to its environment, and waits until it has.
@@ -31,5 +35,6 @@ void child_deinit(struct child *child);
 bool child_handle_signals(struct child *child);
 void child_suspend_recorder(const struct child *child);
 
+void child_describe_ending(const struct child *child, struct run *run);
 // As a shell would give it.
 int child_exit_status(const struct child *child);

@@ -10,7 +10,6 @@
 #include "record/sampler.h"
 
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 // A killed recorder loses at most the time between two saves.
@@ -269,13 +268,10 @@ static void finish(struct recorder *recorder)
     report_progress(session, RECORD_NAMING);
     struct run *run = session_run(session);
     run->elapsed_ns = session->progress.elapsed_ns;
-    int status = recorder->child.wait_status;
-    if (recorder->child.has_ended) {
-        run->ending = WIFSIGNALED(status) ? DWELL_ENDED_SIGNAL : DWELL_ENDED_EXIT;
-        run->status = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
-    } else if (!recorder->attachment.has_ended) {
+    if (recorder->child.has_ended)
+        child_describe_ending(&recorder->child, run);
+    else if (!recorder->attachment.has_ended)
         run->ending = DWELL_ENDED_RUNNING;
-    }
 
     vec_each (sampler, &recorder->samplers)
         if ((*sampler)->finish)

@@ -14,6 +14,7 @@ enum {
 struct record_progress {
     int64_t elapsed_ns;
     int64_t samples, lost_samples, calls;
+    int64_t instructions; // under Valgrind, which takes no samples
     uint64_t file_size;
 };
 

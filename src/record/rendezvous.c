@@ -29,15 +29,18 @@ static bool suits_preload(const char *path)
     return !strpbrk(path, " :");
 }
 
-static bool listen_under(struct rendezvous *rendezvous, const char *parent)
+static bool open_under(struct rendezvous *rendezvous, const char *parent)
 {
-    if (!parent || parent[0] != '/' || !suits_preload(parent))
+    // Valgrind would expand a percent sign.
+    if (!parent || parent[0] != '/' || !suits_preload(parent) || strchr(parent, '%'))
         return false;
     AUTO_FREE char *folder = string_format("%s/dwell-XXXXXX", parent);
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     if (strlen(folder) + sizeof SOCKET_NAME > sizeof address.sun_path || !mkdtemp(folder))
         return false;
     rendezvous->folder = string_copy(folder);
+    if (rendezvous->listener < 0)
+        return true;
     stpcpy(stpcpy(address.sun_path, folder), SOCKET_NAME);
     if (bind(rendezvous->listener, (struct sockaddr *)&address, sizeof address) != 0 ||
         listen(rendezvous->listener, SOMAXCONN) != 0) {
@@ -67,13 +70,11 @@ static void preload(struct rendezvous *rendezvous, const char *runtime)
     add_to_list(rendezvous, "ASAN_OPTIONS", "verify_asan_link_order=0");
 }
 
-bool rendezvous_open(struct rendezvous *rendezvous, const char *runtime)
+static bool open_anywhere(struct rendezvous *rendezvous, const char *runtime)
 {
-    *rendezvous = (struct rendezvous){
-        .listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
     const char *parents[] = {getenv("TMPDIR"), "/tmp", "/dev/shm", getenv("XDG_RUNTIME_DIR")};
-    for (size_t i = 0; rendezvous->listener >= 0 && i < COUNT_OF(parents); i++) {
-        if (listen_under(rendezvous, parents[i])) {
+    for (size_t i = 0; i < COUNT_OF(parents); i++) {
+        if (open_under(rendezvous, parents[i])) {
             if (runtime)
                 preload(rendezvous, runtime);
             return true;
@@ -81,6 +82,19 @@ bool rendezvous_open(struct rendezvous *rendezvous, const char *runtime)
     }
     rendezvous_close(rendezvous);
     return false;
+}
+
+bool rendezvous_open(struct rendezvous *rendezvous, const char *runtime)
+{
+    *rendezvous = (struct rendezvous){
+        .listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
+    return rendezvous->listener >= 0 && open_anywhere(rendezvous, runtime);
+}
+
+bool rendezvous_open_folder(struct rendezvous *rendezvous, const char *runtime)
+{
+    *rendezvous = (struct rendezvous){.listener = -1};
+    return open_anywhere(rendezvous, runtime);
 }
 
 void rendezvous_close(struct rendezvous *rendezvous)

@@ -16,6 +16,8 @@ struct rendezvous {
 
 // `runtime` is the library to preload, or NULL. Returns false if no folder can be made.
 bool rendezvous_open(struct rendezvous *rendezvous, const char *runtime);
+// The same with no socket, for a runtime that has nothing to send.
+bool rendezvous_open_folder(struct rendezvous *rendezvous, const char *runtime);
 void rendezvous_close(struct rendezvous *rendezvous);
 
 // The descriptor of the next segment that a process has sent, or -1. It never waits.

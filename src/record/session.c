@@ -30,7 +30,7 @@ int64_t session_now_ns(void)
     return read_clock(CLOCK_MONOTONIC);
 }
 
-static struct run describe_run(struct builder *builder, char *const *command)
+struct run session_describe_run(struct builder *builder, char *const *command)
 {
     AUTO_VEC text_buffer line = {0};
     for (char *const *word = command; *word; word++) {
@@ -57,7 +57,7 @@ void session_init(struct session *session, const struct record_options *options)
     builder_init(builder, (struct detail){0});
     session->unwinder = (struct unwinder){
         .builder = builder, .catalog = &session->catalog, .machine = machine_for(HOST_MACHINE)};
-    session->run = builder_add_run(builder, describe_run(builder, options->command));
+    session->run = builder_add_run(builder, session_describe_run(builder, options->command));
     if (options->samples_wall) // reports show the first metric
         session->wall_metric =
             builder_metric(builder, "wall", "nanoseconds", wall_period_ns(options));

@@ -37,6 +37,9 @@ struct session {
     stack_id first_stack;
 };
 
+// The command, and the machine that it is about to run on.
+struct run session_describe_run(struct builder *builder, char *const *command);
+
 void session_init(struct session *session, const struct record_options *options);
 void session_deinit(struct session *session);
 

@@ -3,6 +3,7 @@
 #include "dwell.h"
 #include "format/phases.h"
 #include "runtime/port/linux/alone/alone.h"
+#include "runtime/port/linux/callgrind.h"
 #include "runtime/port/linux/calls.h"
 #include "runtime/port/linux/lifecycle.h"
 #include "runtime/port/linux/share.h"
@@ -69,6 +70,7 @@ static void switch_to(char wanted)
         if (inherited_phase)
             *inherited_phase = wanted;
         dwell_calls_follow_phase();
+        dwell_callgrind_switch(wanted == DWELL_PHASE_STARTED);
     }
     write_to_log();
     switching_in = 0;
@@ -79,7 +81,8 @@ static void request(char wanted)
 {
     dwell_runtime_start(); // the program's constructors may run before ours
     bool is_change = dwell_phase_is_recording() != (wanted == DWELL_PHASE_STARTED);
-    if (is_change && (dwell_share_is_wanted() || dwell_alone_is_wanted()))
+    if (is_change &&
+        (dwell_share_is_wanted() || dwell_alone_is_wanted() || dwell_callgrind_is_wanted()))
         switch_to(wanted);
 }
 
@@ -103,6 +106,12 @@ __attribute__((destructor(101))) static void announce(void)
 
 void dwell_phase_start(void)
 {
+    if (dwell_callgrind_is_wanted()) {
+        dwell_callgrind_start();
+        char inherited = current_phase();
+        if (inherited == DWELL_PHASE_STARTED || inherited == DWELL_PHASE_STOPPED)
+            dwell_callgrind_switch(inherited == DWELL_PHASE_STARTED);
+    }
     if (!dwell_share_is_wanted())
         return;
     current_phase();

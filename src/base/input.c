@@ -1,7 +1,11 @@
 #include "base/input.h"
 
+#include "base/decompressor.h"
+
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { READ_SIZE = 256 * 1024 };
@@ -18,14 +22,62 @@ struct error *input_open(struct input *input, const char *path)
     return NULL;
 }
 
+static struct error *explain_failure(const struct input *input)
+{
+    if (input->read_errno)
+        return error_failure("%s: cannot read it: %s", input->name, strerror(input->read_errno));
+    const char *damage = input->decompressor ? decompressor_damage(input->decompressor) : NULL;
+    if (damage)
+        return error_failure("%s: its compressed data is damaged before byte %" PRIu64
+                             " (%s); copy or compress it again",
+                             input->name, input->bytes_read - input->unused.size, damage);
+    return NULL;
+}
+
+bool input_has_failed(const struct input *input)
+{
+    return input->read_errno || (input->decompressor && decompressor_damage(input->decompressor));
+}
+
 struct error *input_close(struct input *input)
 {
+    struct error *error = explain_failure(input);
     if (input->descriptor != STDIN_FILENO)
         close(input->descriptor);
     vec_deinit(&input->window);
-    if (input->read_errno)
-        return error_failure("%s: cannot read it: %s", input->name, strerror(input->read_errno));
-    return NULL;
+    decompressor_destroy(input->decompressor);
+    free(input->compressed);
+    return error;
+}
+
+// Reads up to READ_SIZE bytes, and none only at the end.
+static size_t read_file(struct input *input, uint8_t *into)
+{
+    ssize_t got;
+    do
+        got = read(input->descriptor, into, READ_SIZE);
+    while (got < 0 && errno == EINTR);
+    input->read_errno = got < 0 ? errno : 0;
+    if (got <= 0)
+        return 0;
+    input->bytes_read += (size_t)got;
+    struct stat file;
+    if (input->progress && fstat(input->descriptor, &file) == 0)
+        input->progress(input->name, input->bytes_read,
+                        S_ISREG(file.st_mode) ? (uint64_t)file.st_size : 0);
+    return (size_t)got;
+}
+
+static size_t read_compressed(struct input *input, uint8_t *into)
+{
+    do {
+        size_t made = decompressor_run(input->decompressor, &input->unused, into, READ_SIZE);
+        if (made || decompressor_damage(input->decompressor))
+            return made;
+        input->unused = (struct bytes){input->compressed, read_file(input, input->compressed)};
+    } while (input->unused.size);
+    input->is_cut = !decompressor_is_between_streams(input->decompressor);
+    return 0;
 }
 
 static void read_more(struct input *input)
@@ -36,13 +88,28 @@ static void read_more(struct input *input)
         input->skipped = 0;
     }
     vec_reserve(&input->window, input->window.count + READ_SIZE);
-    ssize_t got = read(input->descriptor, input->window.items + input->window.count, READ_SIZE);
-    if (got > 0) {
-        input->window.count += (size_t)got;
-    } else if (got == 0 || errno != EINTR) {
-        input->read_errno = got < 0 ? errno : 0;
-        input->ended = true;
-    }
+    uint8_t *into = input->window.items + input->window.count;
+    size_t got = input->decompressor ? read_compressed(input, into) : read_file(input, into);
+    input->window.count += got;
+    input->ended = got == 0;
+}
+
+void input_decompress(struct input *input)
+{
+    struct bytes start = input_peek(input, COMPRESSION_MARK_SIZE);
+    input->decompressor = decompressor_create(start);
+    if (!input->decompressor)
+        return;
+    input->compressed = NEW(uint8_t, MAX(start.size, READ_SIZE));
+    input->unused = (struct bytes){memcpy(input->compressed, start.data, start.size), start.size};
+    input->window.count = 0;
+    input->ended = false;
+}
+
+void input_verify(struct input *input)
+{
+    for (struct bytes ahead; input->decompressor && (ahead = input_peek(input, 1)).size;)
+        input_skip(input, ahead.size);
 }
 
 struct bytes input_peek(struct input *input, size_t wanted)

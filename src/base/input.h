@@ -6,6 +6,9 @@
 #include "base/error.h"
 #include "base/vec.h"
 
+// `done` and `size` count the bytes of the file itself; `size` is 0 for a pipe.
+typedef void input_progress(const char *name, uint64_t done, uint64_t size);
+
 struct input {
     const char *name; // for messages
     uint64_t offset;  // of the first byte not yet skipped
@@ -14,12 +17,27 @@ struct input {
     bool ended;
     VEC(uint8_t) window;
     size_t skipped; // bytes at the front of the window that are done with
+
+    input_progress *progress; // if set, it is called after each read
+    uint64_t bytes_read;
+
+    struct decompressor *decompressor;
+    uint8_t *compressed;
+    struct bytes unused; // of `compressed`
+    bool is_cut;         // the compressed data ended before its end
 };
 
 // "-" is standard input. The path must outlive the input.
 MUST_USE struct error *input_open(struct input *input, const char *path);
-// Reports any read that failed since the input was opened.
+// Reports any read that failed, and any damage to compressed data.
 MUST_USE struct error *input_close(struct input *input);
+// Whether closing it would report that.
+bool input_has_failed(const struct input *input);
+
+// If the input is gzip or zstd, reads what that holds instead. Nothing may have been skipped yet.
+void input_decompress(struct input *input);
+// Skips the rest of a compressed input, since damage may show only in its last checksum.
+void input_verify(struct input *input);
 
 // The bytes ahead: at least `wanted` of them, unless the input ends first. They are valid until
 // the next peek.

@@ -29,6 +29,7 @@ void define_run(struct definitions *out, run_id id)
         [DWELL_RUN_FLAGS] = (run->big_endian ? DWELL_RUN_BIG_ENDIAN : 0) |
                             (run->walks_frames ? DWELL_RUN_WALKS_FRAMES : 0) |
                             (run->has_plain_arcs ? DWELL_RUN_PLAIN_ARCS : 0) |
+                            (run->counts_recursion_once ? DWELL_RUN_COUNTS_RECURSION_ONCE : 0) |
                             (run->has_stacks ? DWELL_RUN_HAS_STACKS : 0) | DWELL_RUN_WILL_END,
         [DWELL_RUN_POINTER_SIZE] = run->pointer_size,
         [DWELL_RUN_MACHINE] = run->machine,

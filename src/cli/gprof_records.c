@@ -25,10 +25,11 @@ static struct error *open_file(struct open_file *file, const char *path,
                                const struct gmon_options *options)
 {
     TRY(input_open(&file->input, path));
+    input_decompress(&file->input);
     struct bytes start = input_peek(&file->input, 4096);
     bool is_gmon = options->dialect != GMON_ANY_DIALECT || gmon_file_sniff(start);
     struct bytes bytes = is_gmon ? input_peek(&file->input, SIZE_MAX) : start;
-    if (file->input.read_errno)
+    if (input_has_failed(&file->input))
         return input_close(&file->input);
     file->bytes = bytes;
     if (!is_gmon)

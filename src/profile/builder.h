@@ -12,6 +12,9 @@ struct detail {
     bool has_range;   // leave out everything before `start_ns`, from `end_ns` on, or untimed
     int64_t start_ns; // since the start of each run
     int64_t end_ns;
+    // Readers of files that give names may then leave these out, and so have fewer locations.
+    bool sums_instructions; // addresses and jumps
+    bool sums_lines;        // lines, and the files that were inlined
 };
 
 struct metric_value {

@@ -1,9 +1,11 @@
 #include "read/nearby.h"
 
 #include "base/path.h"
+#include "base/text.h"
 #include "symbols/linkage.h"
 
 #include <dirent.h>
+#include <sys/stat.h>
 
 static bool is_program(const struct binary *binary)
 {
@@ -38,4 +40,35 @@ void programs_close(binary_vec *programs)
     vec_each (program, programs)
         binary_close(*program);
     vec_deinit(programs);
+}
+
+static int is_named_by_valgrind(const struct dirent *entry)
+{
+    return string_starts_with(entry->d_name, "callgrind.out.") ||
+           string_starts_with(entry->d_name, "cachegrind.out.");
+}
+
+static bool is_older(struct timespec a, struct timespec b)
+{
+    return a.tv_sec != b.tv_sec ? a.tv_sec < b.tv_sec : a.tv_nsec < b.tv_nsec;
+}
+
+char *newest_valgrind_file(void)
+{
+    char *newest = NULL;
+    struct timespec newest_time = {0};
+    struct dirent **entries = NULL;
+    int count = scandir(".", &entries, is_named_by_valgrind, alphasort);
+    for (int i = 0; i < count; i++) {
+        struct stat file;
+        if (stat(entries[i]->d_name, &file) == 0 && S_ISREG(file.st_mode) && file.st_size &&
+            !is_older(file.st_mtim, newest_time)) {
+            free(newest);
+            newest = string_copy(entries[i]->d_name);
+            newest_time = file.st_mtim;
+        }
+        free(entries[i]);
+    }
+    free(entries);
+    return newest;
 }

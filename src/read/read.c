@@ -11,7 +11,7 @@
 enum { SNIFF_SIZE = 2 * DWELL_LARGEST_BLOCK };
 
 // Formats with a sure mark at their start come before those that must be searched for.
-static const struct format *const formats[] = {&gmon_format, &capture_format};
+static const struct format *const formats[] = {&gmon_format, &callgrind_format, &capture_format};
 
 run_id reading_add_run(const struct reading *reading, struct run run)
 {
@@ -27,7 +27,7 @@ static struct error *explain_foreign(const char *name, struct bytes start)
                              name);
     TRY(advise_on_profile(name, start));
     return error_failure("%s: not a profile that dwell can read; give a capture made by "
-                         "`dwell record`, or a gmon.out",
+                         "`dwell record`, a gmon.out, or a file of Callgrind's or Cachegrind's",
                          name);
 }
 
@@ -61,13 +61,32 @@ static struct error *add_executable(struct catalog *catalog, const char *path)
     return catalog_add_given(catalog, path);
 }
 
+static struct error *explain_cut(const struct reading *reading, struct error *format_error)
+{
+    const char *name = reading->input->name;
+    if (!format_error) {
+        builder_note(reading->builder, "Copy or compress it again.",
+                     "The compressed data of %s is cut short, so some costs may be missing.", name);
+        return NULL;
+    }
+    error_destroy(format_error);
+    return error_failure("%s: its compressed data is cut short, and what is left cannot be read; "
+                         "copy or compress it again",
+                         name);
+}
+
 static struct error *read_file(const char *path, struct reading reading)
 {
     TRY(explain_missing_gmon(path, reading.options));
     struct input input;
     TRY(input_open(&input, path));
     reading.input = &input;
+    input.progress = reading.options->progress;
+    input_decompress(&input);
     struct error *format_error = read_any_format(reading);
+    input_verify(&input);
+    if (input.is_cut)
+        format_error = explain_cut(&reading, format_error);
     struct error *input_error = input_close(&input);
     if (!input_error)
         return format_error;

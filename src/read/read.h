@@ -1,7 +1,7 @@
 // Loads profiles of any format that dwell knows, telling them apart by content.
 #pragma once
 
-#include "base/error.h"
+#include "base/input.h"
 #include "profile/builder.h"
 #include "read/gmon/options.h"
 #include "symbols/policy.h"
@@ -12,6 +12,7 @@ struct read_options {
     string_vec executables; // for inputs that hold addresses but no names
     string_vec listings;    // the same, from `nm`
     struct gmon_options gmon;
+    input_progress *progress; // may be NULL
 };
 
 // The files add up to one profile, which is the caller's. "-" is standard input.

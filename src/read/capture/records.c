@@ -52,6 +52,7 @@ static uint32_t on_run(struct decoder *decoder, const uint64_t *number, const st
     run->pointer_size = (uint8_t)number[DWELL_RUN_POINTER_SIZE];
     run->big_endian = number[DWELL_RUN_FLAGS] & DWELL_RUN_BIG_ENDIAN;
     run->has_stacks = number[DWELL_RUN_FLAGS] & DWELL_RUN_HAS_STACKS;
+    run->counts_recursion_once = number[DWELL_RUN_FLAGS] & DWELL_RUN_COUNTS_RECURSION_ONCE;
     run->walks_frames = number[DWELL_RUN_FLAGS] & DWELL_RUN_WALKS_FRAMES;
     run->has_plain_arcs = number[DWELL_RUN_FLAGS] & DWELL_RUN_PLAIN_ARCS;
     run->bin_bytes = (uint32_t)number[DWELL_RUN_BIN_BYTES];

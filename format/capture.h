@@ -122,6 +122,7 @@ enum dwell_run_flag {
     DWELL_RUN_HAS_MAPPINGS = 1 << 3, // without its mapping, an event's address means nothing
     DWELL_RUN_WALKS_FRAMES = 1 << 4, // events' samples hold frame-pointer walks, not yet checked
     DWELL_RUN_PLAIN_ARCS = 1 << 5,   // each arc is a call, and none the half of an entry
+    DWELL_RUN_COUNTS_RECURSION_ONCE = 1 << 6, // calls that re-enter a function bear no cost
 };
 
 // What a function stands for. All but the first two are placeholders.

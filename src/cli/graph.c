@@ -8,7 +8,7 @@ static string_vec patterns;
 
 static struct error *run(const string_vec *files, int *status)
 {
-    CLEANUP(query_deinit) struct query query = {0};
+    CLEANUP(query_deinit) struct query query = {.needs_only_rows = true};
     AUTO_VEC u32_vec functions = {0};
     TRY(query_open(&query, files));
     if (patterns.count && !(query.grouping.keys & (KEY_BIT(KEY_FUNCTION) | KEY_BIT(KEY_LINE))))

@@ -3,8 +3,11 @@
 #include "analysis/audit.h"
 #include "base/path.h"
 #include "base/units.h"
+#include "cli/message.h"
+#include "cli/progress.h"
 #include "cli/terminal.h"
 #include "read/advice.h"
+#include "read/nearby.h"
 #include "read/read.h"
 
 #include <errno.h>
@@ -89,6 +92,14 @@ static struct error *parse_keys(const char *list, struct nesting *nesting)
     return NULL;
 }
 
+static bool has_key_of_source(const struct nesting *nesting)
+{
+    for (size_t i = 0; i < nesting->count; i++)
+        if (nesting->keys[i] == KEY_FILE || nesting->keys[i] == KEY_LINE)
+            return true;
+    return false;
+}
+
 static struct error *parse_time_range(const char *range, struct detail *detail)
 {
     AUTO_FREE char *copy = string_copy(range);
@@ -120,6 +131,12 @@ static struct error *read_files(const string_vec *files, struct profile **profil
         if (path_is_file(path))
             return read_profile(&(string_vec){&path, 1, 1}, &settings.reading, profile);
     }
+    AUTO_FREE char *newest = newest_valgrind_file();
+    if (newest) {
+        message_print("reading %s, the newest of Valgrind's files here", newest);
+        return read_profile(&(string_vec){&(const char *){newest}, 1, 1}, &settings.reading,
+                            profile);
+    }
     AUTO_FREE char *advice = advise_on_missing_gmon(".", &settings.reading.executables);
     if (advice)
         return error_failure("there is no dwell.out or gmon.out here; %s", advice);
@@ -134,7 +151,12 @@ struct error *query_open(struct query *query, const string_vec *files)
     if (settings.time_range)
         TRY(parse_time_range(settings.time_range, &settings.reading.detail));
     TRY(gmon_flags_apply(&settings.reading.gmon));
-    TRY(read_files(files, &query->profile));
+    settings.reading.detail.sums_instructions = query->needs_only_rows;
+    settings.reading.detail.sums_lines = query->needs_only_rows && !has_key_of_source(&nesting);
+    settings.reading.progress = progress_show;
+    struct error *error = read_files(files, &query->profile);
+    progress_hide();
+    TRY(error);
 
     struct selection *selection = &query->selection;
     if (settings.metric)

@@ -6,7 +6,7 @@ static int sort = SORT_SELF;
 
 static struct error *run(const string_vec *files, int *status)
 {
-    CLEANUP(query_deinit) struct query query = {0};
+    CLEANUP(query_deinit) struct query query = {.needs_only_rows = true};
     TRY(query_open(&query, files));
     query.grouping.hides_other_modules = true;
     if (!query.metrics.first && !query.metrics.beside.count && query.report.format == REPORT_TEXT)

@@ -6,7 +6,7 @@ static bool is_bottom_up;
 
 static struct error *run(const string_vec *files, int *status)
 {
-    CLEANUP(query_deinit) struct query query = {0};
+    CLEANUP(query_deinit) struct query query = {.needs_only_rows = true};
     TRY(query_open(&query, files));
     report_tree(&query.report, &query.grouping, is_bottom_up);
     query_print_notes(&query);

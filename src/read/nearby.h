@@ -1,4 +1,4 @@
-// The programs in a folder, for profiles that do not name theirs.
+// What a folder holds: programs, for profiles that do not name theirs, and profiles.
 #pragma once
 
 #include "symbols/binary.h"

@@ -177,8 +177,9 @@ void events_finish(struct parser *parser)
             builder_add_derived_metric(parser->builder, name, parser_text(parser, event->label),
                                        terms.items, terms.count);
         else
-            builder_note(parser->builder, "",
-                         "%s defines %s as %s, which is not a sum of its events, so %s is left out.",
-                         parser->reading->input->name, name, formula, name);
+            builder_note(
+                parser->builder, "",
+                "%s defines %s as %s, which is not a sum of its events, so %s is left out.",
+                parser->reading->input->name, name, formula, name);
     }
 }

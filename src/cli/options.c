@@ -46,6 +46,14 @@ static struct error *store_value(const struct cli_option *option, const char *va
     return expected ? error_usage("--%s takes %s, not '%s'", option->name, expected, value) : NULL;
 }
 
+static struct error *divide(const struct cli_option *option, const char *attached, size_t operands)
+{
+    if (attached || !operands || *option->divider)
+        return error_usage("--%s stands once, between two lists of files", option->name);
+    *option->divider = operands;
+    return NULL;
+}
+
 // `attached` is a value written in the same word, or NULL. `*rest` moves past one that is not.
 static struct error *apply(const struct cli_option *option, const char *attached, char ***rest)
 {
@@ -72,13 +80,15 @@ static struct error *explain_unknown(const struct option_group *groups, const ch
     return error_usage("there is no option %s%s; --help lists them", dashes, name);
 }
 
-static struct error *parse_long(const struct option_group *groups, const char *word, char ***rest)
+static struct error *parse_long(const struct option_group *groups, const char *word, char ***rest,
+                                size_t operands)
 {
-    const char *equals = strchr(word, '=');
+    const char *equals = strchr(word, '='), *attached = equals ? equals + 1 : NULL;
     AUTO_FREE char *name = string_copy_prefix(word, strcspn(word, "="));
     each_option (option, groups)
         if (string_equals(option->name, name))
-            return apply(option, equals ? equals + 1 : NULL, rest);
+            return option->divider ? divide(option, attached, operands)
+                                   : apply(option, attached, rest);
     return explain_unknown(groups, "--", name);
 }
 
@@ -108,7 +118,7 @@ struct error *options_parse(const struct option_group *groups, char **arguments,
         } else if (string_equals(word, "--help") || string_equals(word, "-h")) {
             parsed->wants_help = true;
         } else if (word[1] == '-') {
-            TRY(parse_long(groups, word + 2, &arguments));
+            TRY(parse_long(groups, word + 2, &arguments, parsed->operands.count));
         } else {
             TRY(parse_short(groups, word + 1, &arguments));
         }

@@ -23,6 +23,7 @@ struct cli_option {
     int64_t *duration_ns;
     int64_t *size;
     int64_t *rate_hz;
+    size_t *divider; // stands between operands, and receives the number before it
 };
 
 struct option_group {

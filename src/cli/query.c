@@ -144,6 +144,18 @@ static struct error *read_files(const string_vec *files, struct profile **profil
                          "`dwell record -- PROGRAM`");
 }
 
+static struct error *select_metric(struct query *query, const char *metric)
+{
+    struct selection *selection = &query->selection;
+    TRY(selection_init(selection, query->profile, metric, &settings.filters, &query->notes));
+    if (settings.counts_samples && selection->metric && !selection_metric(selection)->period)
+        return error_failure("%s was counted, not sampled; drop --samples",
+                             selection_metric_name(selection));
+    selection->counts_samples = settings.counts_samples;
+    selection->is_filtered |= settings.reading.detail.has_range;
+    return NULL;
+}
+
 struct error *query_open(struct query *query, const string_vec *files)
 {
     struct nesting nesting = {0};
@@ -161,13 +173,7 @@ struct error *query_open(struct query *query, const string_vec *files)
     struct selection *selection = &query->selection;
     if (settings.metric)
         TRY(metric_choice_parse(&query->metrics, query->profile, settings.metric));
-    TRY(selection_init(selection, query->profile, query->metrics.first, &settings.filters,
-                       &query->notes));
-    if (settings.counts_samples && selection->metric && !selection_metric(selection)->period)
-        return error_failure("%s was counted, not sampled; drop --samples",
-                             selection_metric_name(selection));
-    selection->counts_samples = settings.counts_samples;
-    selection->is_filtered |= settings.reading.detail.has_range;
+    TRY(select_metric(query, query->metrics.first));
     grouping_init(&query->grouping, selection, nesting);
     query->grouping.folds_inlined = settings.folds_inlined;
     audit(selection, query->grouping.keys, &query->notes);
@@ -184,6 +190,16 @@ struct error *query_open(struct query *query, const string_vec *files)
         .has_full_names = settings.has_full_names,
         .width = terminal.width,
     };
+    return NULL;
+}
+
+struct error *query_switch_metric(struct query *query, const char *metric)
+{
+    struct selection *selection = &query->selection;
+    selection_deinit(selection);
+    notes_deinit(&query->notes);
+    TRY(select_metric(query, metric));
+    audit(selection, query->grouping.keys, &query->notes);
     return NULL;
 }
 

@@ -30,6 +30,8 @@ struct query {
 // Reads the files, or the default one, and applies the options above.
 MUST_USE struct error *query_open(struct query *query, const string_vec *files);
 void query_deinit(struct query *query);
+// Selects another of the profile's metrics, and makes the notes anew.
+MUST_USE struct error *query_switch_metric(struct query *query, const char *metric);
 
 // Ends the report with its notes, on standard error, unless its format holds them itself.
 void query_print_notes(const struct query *query);

@@ -81,7 +81,7 @@ void table_blank_row(struct table *table)
     table_empty_cells(table, table->columns.count);
 }
 
-void table_bar(struct table *table, double share)
+void table_inked_bar(struct table *table, enum ink ink, double share)
 {
     static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
     size_t length = (size_t)lround(fmin(fabs(share), 1) * BAR_LENGTH * 8);
@@ -92,11 +92,12 @@ void table_bar(struct table *table, double share)
     } else {
         text_append_repeated(&bar, "#", (length + 4) / 8);
     }
-    table_cell(table,
-               share >= 0.2    ? INK_HOT
-               : share >= 0.05 ? INK_WARM
-                               : INK_COOL,
-               text_string(&bar));
+    table_cell(table, ink, text_string(&bar));
+}
+
+void table_bar(struct table *table, double share)
+{
+    table_inked_bar(table, share >= 0.2 ? INK_HOT : share >= 0.05 ? INK_WARM : INK_COOL, share);
 }
 
 // Spaces are owed, and paid only when text follows, so that no line ends in them.

@@ -1,0 +1,249 @@
+#include "analysis/diff/diff.h"
+
+#include "analysis/audit.h"
+#include "analysis/call_graph.h"
+#include "analysis/diff/matching.h"
+#include "analysis/pattern.h"
+
+#include <math.h>
+
+const char *const diff_cost_names[] = {"self", "total", NULL};
+const char *const verdict_names[] = {"same", "noise", "grew", "shrank"};
+const char *const presence_names[] = {"", "new", "gone"};
+
+struct figures {
+    double costs[DIFF_COSTS], calls;
+};
+
+// What the runs so far have shown of one row.
+struct tally {
+    struct measurement costs[SIDES][DIFF_COSTS], calls[SIDES];
+    struct sighting seen[SIDES];
+    bool is_estimated, is_named;
+};
+
+struct survey {
+    struct matching matching;
+    VEC(struct tally) tallies; // by the matching's number
+    struct measurement whole[SIDES];
+    size_t runs_with_calls;
+};
+
+static void survey_deinit(struct survey *survey)
+{
+    matching_deinit(&survey->matching);
+    vec_deinit(&survey->tallies);
+}
+
+static double sample_cost(const struct selection *selection)
+{
+    double period = (double)selection_metric(selection)->period;
+    if (period <= 0 || selection->counts_samples)
+        return period > 0;
+    struct extent extent = audit_extent(selection);
+    return extent.samples ? fmax(period, (double)extent.cost / (double)extent.samples) : period;
+}
+
+// Lines are told apart by their function, so that they can follow it when it moves.
+static struct nesting with_lines_in_functions(struct nesting asked)
+{
+    for (size_t i = 0; i < asked.count; i++)
+        if (asked.keys[i] == KEY_FUNCTION)
+            return asked;
+    struct nesting nesting = {0};
+    for (size_t i = 0; i < asked.count; i++) {
+        if (asked.keys[i] == KEY_LINE)
+            nesting.keys[nesting.count++] = KEY_FUNCTION;
+        nesting.keys[nesting.count++] = asked.keys[i];
+    }
+    return nesting;
+}
+
+// A row that first shows in a later run cost nothing in the earlier ones.
+static void add_blank_tallies(struct survey *survey)
+{
+    struct tally blank = {0};
+    for (enum side side = 0; side < SIDES; side++) {
+        struct measurement nothing = {.runs = survey->whole[side].runs,
+                                      .sample_cost = survey->whole[side].sample_cost};
+        blank.costs[side][DIFF_SELF] = blank.costs[side][DIFF_TOTAL] = blank.calls[side] = nothing;
+    }
+    while (survey->tallies.count < survey->matching.identities.count)
+        vec_push(&survey->tallies, blank);
+}
+
+static void survey_run(struct survey *survey, struct diff *diff, uint32_t run, const bool *is_named)
+{
+    struct grouping *grouping = &diff->runs.items[run];
+    enum side side = run < diff->old_runs ? SIDE_OLD : SIDE_NEW;
+    CLEANUP(call_graph_deinit) struct call_graph graph;
+    call_graph_init(&graph, grouping);
+    AUTO_VEC u32_vec numbers = {0};
+    matching_add(&survey->matching, grouping, &numbers);
+    add_blank_tallies(survey);
+
+    AUTO_FREE struct figures *sums = NEW(struct figures, survey->tallies.count);
+    vec_each (row, &graph.rows) {
+        if (!graph_row_is_used(row))
+            continue;
+        uint32_t number = numbers.items[row->group];
+        struct tally *tally = &survey->tallies.items[number];
+        sums[number].costs[DIFF_SELF] += (double)row->self;
+        sums[number].costs[DIFF_TOTAL] += (double)row->total;
+        sums[number].calls += (double)row->calls;
+        tally->seen[side] = (struct sighting){run, row->group};
+        tally->is_estimated |= row->is_estimated;
+        tally->is_named |= is_named[grouping->groups.items[row->group].function];
+    }
+    double step = sample_cost(grouping->selection);
+    for (size_t number = 0; number < survey->tallies.count; number++) {
+        struct tally *tally = &survey->tallies.items[number];
+        for (enum diff_cost cost = 0; cost < DIFF_COSTS; cost++)
+            measurement_add(&tally->costs[side][cost], sums[number].costs[cost], step);
+        measurement_add(&tally->calls[side], sums[number].calls, 0);
+    }
+    measurement_add(&survey->whole[side], (double)graph.total, step);
+    survey->runs_with_calls += graph.has_calls;
+    diff->is_sampled |= step > 0;
+}
+
+static struct change judge(const struct measurement *before, const struct measurement *after,
+                           struct confidence *confidence)
+{
+    struct change change = {.mean = {before->mean, after->mean},
+                            .interval = change_interval(before, after, confidence)};
+    change.verdict = change.interval.low > 0       ? VERDICT_GREW
+                     : change.interval.high < 0    ? VERDICT_SHRANK
+                     : change_amount(&change) != 0 ? VERDICT_NOISE
+                                                   : VERDICT_SAME;
+    return change;
+}
+
+static struct diff_row make_row(const struct diff *diff, const struct tally *tally,
+                                struct confidence *confidence)
+{
+    struct diff_row row = {.change = judge(&tally->costs[SIDE_OLD][diff->cost],
+                                           &tally->costs[SIDE_NEW][diff->cost], confidence),
+                           .is_estimated = tally->is_estimated && diff->cost == DIFF_TOTAL};
+    for (enum side side = 0; side < SIDES; side++) {
+        row.self[side] = tally->costs[side][DIFF_SELF].mean;
+        row.total[side] = tally->costs[side][DIFF_TOTAL].mean;
+        row.calls[side] = tally->calls[side].mean;
+        row.seen[side] = tally->seen[side];
+    }
+    bool was_counted = diff->has_calls && row.calls[SIDE_OLD] + row.calls[SIDE_NEW] > 0;
+    if (!diff->is_sampled || was_counted || change_is_real(&row.change))
+        row.presence = !row.seen[SIDE_OLD].group   ? PRESENCE_NEW
+                       : !row.seen[SIDE_NEW].group ? PRESENCE_GONE
+                                                   : PRESENCE_BOTH;
+    return row;
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+    const struct diff_row *a = left, *b = right;
+    struct sighting of_a = diff_row_sighting(a), of_b = diff_row_sighting(b);
+    const int orders[] = {
+        COMPARE(change_is_real(&b->change), change_is_real(&a->change)),
+        COMPARE(fabs(change_amount(&b->change)), fabs(change_amount(&a->change))),
+        COMPARE(b->change.mean[SIDE_NEW], a->change.mean[SIDE_NEW]),
+        COMPARE(of_a.run, of_b.run),
+    };
+    for (size_t i = 0; i < COUNT_OF(orders); i++)
+        if (orders[i])
+            return orders[i];
+    return COMPARE(of_a.group, of_b.group);
+}
+
+static bool is_listed(const struct diff *diff, const struct tally *tally)
+{
+    return diff->is_of_named_functions ? tally->is_named
+                                       : tally->seen[SIDE_OLD].group || tally->seen[SIDE_NEW].group;
+}
+
+// Half of the risk goes to the whole, and the rows that have a cost share the other half.
+static void judge_all(struct diff *diff, const struct survey *survey)
+{
+    size_t compared = 0;
+    vec_each (tally, &survey->tallies)
+        compared += is_listed(diff, tally) && (tally->costs[SIDE_OLD][diff->cost].mean != 0 ||
+                                               tally->costs[SIDE_NEW][diff->cost].mean != 0);
+    CLEANUP(confidence_deinit) struct confidence of_whole;
+    CLEANUP(confidence_deinit) struct confidence of_row;
+    confidence_init(&of_whole, DIFF_RISK / 2);
+    confidence_init(&of_row, DIFF_RISK / 2 / (double)MAX(compared, 1));
+    diff->whole = judge(&survey->whole[SIDE_OLD], &survey->whole[SIDE_NEW], &of_whole);
+    vec_each (tally, &survey->tallies)
+        if (is_listed(diff, tally))
+            vec_push(&diff->rows, make_row(diff, tally, &of_row));
+    vec_sort(&diff->rows, compare_rows);
+}
+
+// Marks the functions that the patterns pick, and the patterns that pick any.
+static struct error *mark_named(const struct profile *profile, const string_vec *patterns,
+                                bool *is_named, bool *has_matched)
+{
+    for (size_t i = 0; i < patterns->count; i++) {
+        AUTO_VEC u32_vec matches = {0};
+        TRY(pattern_find(profile, PATTERN_FUNCTION, patterns->items[i], &matches));
+        vec_each (function, &matches)
+            is_named[*function] = has_matched[i] = true;
+    }
+    return NULL;
+}
+
+static struct error *require_matches(const struct diff_request *request, const bool *has_matched)
+{
+    for (size_t i = 0; i < request->functions.count; i++) {
+        if (has_matched[i])
+            continue;
+        const char *pattern = request->functions.items[i];
+        AUTO_FREE char *advice =
+            pattern_advice(vec_last(&request->runs)->profile, PATTERN_FUNCTION, pattern);
+        return error_failure("'%s' matches no function on either side. %s", pattern, advice);
+    }
+    return NULL;
+}
+
+struct error *diff_init(struct diff *diff, const struct diff_request *request)
+{
+    *diff = (struct diff){.old_runs = request->old_runs,
+                          .cost = request->cost,
+                          .is_of_named_functions = request->functions.count > 0};
+    CLEANUP(survey_deinit) struct survey survey = {0};
+    AUTO_FREE bool *has_matched = NEW(bool, request->functions.count);
+    vec_extend_to(&diff->runs, request->runs.count);
+    for (uint32_t run = 0; run < request->runs.count; run++) {
+        const struct selection *selection = request->runs.items[run];
+        struct grouping *grouping = &diff->runs.items[run];
+        grouping_init(grouping, selection, with_lines_in_functions(request->nesting));
+        grouping->folds_inlined = request->folds_inlined;
+        grouping->hides_other_modules = true;
+        AUTO_FREE bool *is_named = NEW(bool, selection->profile->functions.count);
+        TRY(mark_named(selection->profile, &request->functions, is_named, has_matched));
+        survey_run(&survey, diff, run, is_named);
+    }
+    TRY(require_matches(request, has_matched));
+    diff->has_calls = survey.runs_with_calls == diff->runs.count;
+    judge_all(diff, &survey);
+    return NULL;
+}
+
+void diff_deinit(struct diff *diff)
+{
+    vec_each (grouping, &diff->runs)
+        grouping_deinit(grouping);
+    vec_deinit(&diff->runs);
+    vec_deinit(&diff->rows);
+}
+
+double change_percent(const struct change *change)
+{
+    double amount = change_amount(change), base = fabs(change->mean[SIDE_OLD]);
+    return amount == 0 ? 0 : base == 0 ? copysign(INFINITY, amount) : 100 * amount / base;
+}
+
+bool change_exceeds(const struct change *change, double percent)
+{
+    return change->verdict == VERDICT_GREW && change_percent(change) > percent;
+}

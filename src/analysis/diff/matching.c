@@ -1,0 +1,220 @@
+#include "analysis/diff/matching.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+// The files or the modules of one profile.
+struct names {
+    u32_vec strings;
+    struct id_map place_of; // plus one
+    u32_vec members;        // of the roster, by place
+};
+
+// From the ids of one profile to those of the matching.
+struct translation {
+    struct matching *matching;
+    const struct grouping *grouping;
+    const struct profile *profile;
+    struct names files, modules;
+    u32_vec functions;
+    u32_vec shifts; // how far each function has moved down its file, modulo 2^32
+};
+
+static void names_deinit(struct names *names)
+{
+    vec_deinit(&names->strings);
+    id_map_deinit(&names->place_of);
+    vec_deinit(&names->members);
+}
+
+static void names_add(struct names *names, string_id name)
+{
+    if (!name || id_map_get(&names->place_of, name))
+        return;
+    vec_push(&names->strings, name);
+    id_map_set(&names->place_of, name, (uint32_t)names->strings.count);
+}
+
+// 0 for no name.
+static uint32_t names_translate(const struct names *names, string_id name)
+{
+    uint32_t place = id_map_get(&names->place_of, name);
+    return place ? names->members.items[place - 1] + 1 : 0;
+}
+
+static void translation_deinit(struct translation *translation)
+{
+    names_deinit(&translation->files);
+    names_deinit(&translation->modules);
+    vec_deinit(&translation->functions);
+    vec_deinit(&translation->shifts);
+}
+
+// The whole path, then ever fewer of its last parts, down to the file's own name.
+static struct clues clues_of_path(struct strings *texts, const char *path)
+{
+    struct clues clues = {{strings_intern(texts, path)}};
+    const char *tail = path + strlen(path);
+    for (size_t rank = CLUES - 1; rank > 0 && tail > path; rank--) {
+        do
+            tail--;
+        while (tail > path && tail[-1] != '/' && tail[-1] != '\\');
+        clues.of[rank] = strings_intern(texts, tail);
+    }
+    return clues;
+}
+
+static void match_files(struct translation *translation)
+{
+    const struct profile *profile = translation->profile;
+    struct matching *matching = translation->matching;
+    vec_each (function, &profile->functions)
+        names_add(&translation->files, function->file);
+    vec_each (frame, &profile->frames)
+        names_add(&translation->files, frame->file);
+    AUTO_VEC clue_list clues = {0};
+    vec_each (file, &translation->files.strings)
+        vec_push(&clues, clues_of_path(&matching->texts, profile_text(profile, *file)));
+    roster_admit(&matching->files, &clues, &translation->files.members);
+}
+
+// A module goes by its name, by that name without a version, or as the one that holds main().
+static void match_modules(struct translation *translation)
+{
+    const struct profile *profile = translation->profile;
+    struct strings *texts = &translation->matching->texts;
+    string_id program = 0;
+    vec_each (function, &profile->functions) {
+        names_add(&translation->modules, function->module_name);
+        if (!program && string_equals(profile_text(profile, function->name), "main"))
+            program = function->module_name;
+    }
+    AUTO_VEC clue_list clues = {0};
+    vec_each (module, &translation->modules.strings) {
+        const char *name = profile_text(profile, *module), *suffix = strstr(name, ".so");
+        string_id stem = suffix ? strings_intern_prefix(texts, name, (size_t)(suffix - name)) : 0;
+        vec_push(&clues, (struct clues){{strings_intern(texts, name), stem, *module == program}});
+    }
+    roster_admit(&translation->matching->modules, &clues, &translation->modules.members);
+}
+
+static uint32_t clue_of(struct strings *texts, uint32_t name, uint32_t file, uint32_t module,
+                        uint64_t address)
+{
+    char text[64];
+    snprintf(text, sizeof text, "%" PRIx32 " %" PRIx32 " %" PRIx32 " %" PRIx64, name, file, module,
+             address);
+    return strings_intern(texts, text);
+}
+
+// The name is enough where it is unique. Namesakes need their file or their module.
+static void match_functions(struct translation *translation)
+{
+    const struct profile *profile = translation->profile;
+    struct strings *texts = &translation->matching->texts;
+    AUTO_VEC clue_list clues = {0};
+    vec_each (function, &profile->functions) {
+        uint32_t name = strings_intern(texts, profile_text(profile, function->name)) + 1;
+        uint32_t file = names_translate(&translation->files, function->file);
+        uint32_t module = names_translate(&translation->modules, function->module_name);
+        vec_push(&clues, (struct clues){{clue_of(texts, name, file, module, function->address),
+                                         file ? clue_of(texts, name, file, 0, 0) : 0,
+                                         clue_of(texts, name, 0, module, 0), name}});
+    }
+    roster_admit(&translation->matching->functions, &clues, &translation->functions);
+}
+
+static bool is_in_own_file(const struct function *function, string_id file)
+{
+    return !file || file == function->file;
+}
+
+static void measure_shifts(struct translation *translation)
+{
+    const struct profile *profile = translation->profile;
+    struct matching *matching = translation->matching;
+    bool is_exact = !selection_metric(translation->grouping->selection)->period;
+    AUTO_FREE uint32_t *lowest = NEW(uint32_t, profile->functions.count);
+    vec_each (frame, &profile->frames) {
+        uint32_t *line = &lowest[frame->function];
+        if (is_exact && frame->line && (!*line || frame->line < *line) &&
+            is_in_own_file(&profile->functions.items[frame->function], frame->file))
+            *line = frame->line;
+    }
+    for (function_id id = 0; id < profile->functions.count; id++) {
+        struct function_start start = {profile->functions.items[id].line, lowest[id]};
+        uint32_t member = translation->functions.items[id];
+        if (member == matching->starts.count)
+            vec_push(&matching->starts, start);
+        struct function_start first = matching->starts.items[member];
+        vec_push(&translation->shifts, start.declared && first.declared
+                                           ? start.declared - first.declared
+                                       : start.lowest && first.lowest ? start.lowest - first.lowest
+                                                                      : 0);
+    }
+}
+
+// The name of a thread or a process. The first program's own counts as none, since it may change.
+static string_id name_of_task(const struct translation *translation, group_id group, enum key key)
+{
+    const struct profile *profile = translation->profile;
+    if (!(translation->grouping->groups.items[group].keys & KEY_BIT(key)))
+        return 0;
+    AUTO_VEC text_buffer name = {0};
+    group_append_name(translation->grouping, group, key, &name);
+    string_id program = profile->processes.count > 1 ? profile->processes.items[1].name : 0;
+    if (string_equals(text_string(&name), profile_text(profile, program)))
+        return 0;
+    return strings_intern(&translation->matching->texts, name.items);
+}
+
+static struct identity identify(const struct translation *translation, group_id id)
+{
+    const struct grouping *grouping = translation->grouping;
+    const struct group *group = &grouping->groups.items[id];
+    const struct function *function = &translation->profile->functions.items[group->function];
+    bool has_moved = group->line && is_in_own_file(function, group->file);
+    bool needs_file = group->keys & KEY_BIT(KEY_FILE) || !is_in_own_file(function, group->file);
+    return (struct identity){
+        .function = translation->functions.items[group->function],
+        .file = needs_file ? names_translate(&translation->files, group->file) : 0,
+        .module = names_translate(&translation->modules, group->module_name),
+        .line = group->line - (has_moved ? translation->shifts.items[group->function] : 0),
+        .class_name = strings_intern(&translation->matching->texts,
+                                     strings_text(&grouping->class_names, group->class_name)),
+        .thread = name_of_task(translation, id, KEY_THREAD),
+        .program = name_of_task(translation, id,
+                                group->keys & KEY_BIT(KEY_PROCESS) ? KEY_PROCESS : KEY_PROGRAM),
+        .cpu = group->cpu,
+        .state = group->state,
+        .is_hidden = group->is_hidden,
+    };
+}
+
+void matching_add(struct matching *matching, const struct grouping *grouping, u32_vec *numbers)
+{
+    CLEANUP(translation_deinit)
+    struct translation translation = {
+        .matching = matching, .grouping = grouping, .profile = grouping->selection->profile};
+    match_files(&translation);
+    match_modules(&translation);
+    match_functions(&translation);
+    measure_shifts(&translation);
+    for (group_id group = 0; group < grouping->groups.count; group++) {
+        struct identity identity = identify(&translation, group);
+        uint32_t number =
+            hash_intern(&matching->index, &matching->identities, &identity, is_hidden);
+        vec_push(numbers, number);
+    }
+}
+
+void matching_deinit(struct matching *matching)
+{
+    strings_deinit(&matching->texts);
+    roster_deinit(&matching->files);
+    roster_deinit(&matching->modules);
+    roster_deinit(&matching->functions);
+    vec_deinit(&matching->starts);
+    vec_deinit(&matching->identities);
+    hash_index_deinit(&matching->index);
+}

@@ -1,0 +1,24 @@
+// Recognises the things of one profile in another, where their names may differ in part.
+#pragma once
+
+#include "base/strings.h"
+
+enum { CLUES = 8 };
+
+// What a thing goes by, from the most telling clue to the least. 0 is no clue.
+struct clues {
+    uint32_t of[CLUES];
+};
+
+typedef VEC(struct clues) clue_list;
+
+// Everything met so far. A zeroed roster is empty.
+struct roster {
+    clue_list members;
+};
+
+void roster_deinit(struct roster *roster);
+
+// Appends to `ids` each newcomer's place in the roster. It is the member with which it shares a
+// clue that no other member and no other newcomer has; failing that, it joins as a new one.
+void roster_admit(struct roster *roster, const clue_list *newcomers, u32_vec *ids);

@@ -1,0 +1,199 @@
+#include "report/diff.h"
+#include "analysis/diff/footing.h"
+#include "cli/command.h"
+#include "cli/message.h"
+#include "cli/query.h"
+
+#include <math.h>
+
+enum { EXIT_GREW = 3, COST_NOT_GIVEN = -1 };
+
+static struct {
+    string_vec functions;
+    int cost;
+    const char *threshold;
+    size_t old_runs;
+} settings = {.cost = COST_NOT_GIVEN};
+
+struct comparison {
+    VEC(struct query) queries; // one for each file
+    struct diff_request request;
+    struct diff diff;
+    note_list notes;
+};
+
+static void comparison_deinit(struct comparison *comparison)
+{
+    diff_deinit(&comparison->diff);
+    vec_deinit(&comparison->request.runs);
+    notes_deinit(&comparison->notes);
+    vec_each (query, &comparison->queries)
+        query_deinit(query);
+    vec_deinit(&comparison->queries);
+}
+
+static struct error *parse_threshold(const char *text, double *percent)
+{
+    char *end;
+    *percent = strtod(text, &end);
+    if (end == text || !isfinite(*percent) || *percent < 0 || (*end && !string_equals(end, "%")))
+        return error_usage("--fail-above takes a percentage such as 5 or 0.5, not '%s'", text);
+    return NULL;
+}
+
+static struct error *count_old_runs(const string_vec *files, size_t *old_runs)
+{
+    *old_runs = settings.old_runs ? settings.old_runs : 1;
+    if (settings.old_runs ? files->count == settings.old_runs : files->count != SIDES)
+        return error_usage("diff takes two profiles, as `dwell diff OLD NEW`, or several runs a "
+                           "side, as `dwell diff OLD... --vs NEW...`");
+    return NULL;
+}
+
+// With several files, an error must say which one it is about.
+static struct error *open_file(struct query *query, const char *path)
+{
+    struct error *error = query_open(query, &(string_vec){&path, 1, 1});
+    if (!error || error->kind == ERROR_USAGE || !query->profile)
+        return error;
+    struct error *placed = error_failure("%s: %s", path, error->message);
+    error_destroy(error);
+    return placed;
+}
+
+static struct error *open_files(struct comparison *comparison, const string_vec *files)
+{
+    vec_extend_to(&comparison->queries, files->count);
+    for (size_t i = 0; i < files->count; i++) {
+        struct query *query = &comparison->queries.items[i];
+        TRY(open_file(query, files->items[i]));
+        vec_push(&comparison->request.runs, &query->selection);
+    }
+    const char *metric;
+    TRY(footing_choose_metric(&comparison->request, &metric));
+    const struct selection *first = comparison->request.runs.items[0];
+    vec_each (query, &comparison->queries) {
+        if (!string_equals(selection_metric_name(&query->selection), metric))
+            TRY(query_switch_metric(query, metric));
+        if (first->counts_samples &&
+            selection_metric(&query->selection)->period != selection_metric(first)->period)
+            return error_failure("%s and %s were sampled at different rates; drop --samples",
+                                 footing_source(first), footing_source(&query->selection));
+    }
+    return NULL;
+}
+
+static bool has_note(const struct query *query, const char *problem)
+{
+    vec_each (note, &query->notes)
+        if (string_equals(note->problem, problem))
+            return true;
+    return false;
+}
+
+// A note names its file, unless every file has it.
+static void gather_notes(struct comparison *comparison)
+{
+    footing_audit(&comparison->diff, &comparison->notes);
+    vec_each (query, &comparison->queries) {
+        vec_each (note, &query->notes) {
+            bool is_common = true;
+            vec_each (other, &comparison->queries)
+                is_common &= has_note(other, note->problem);
+            notes_add(&comparison->notes, note->cure, "%s%s%s",
+                      is_common ? "" : footing_source(&query->selection), is_common ? "" : ": ",
+                      note->problem);
+        }
+    }
+}
+
+static bool breaks_limit(const struct diff *diff, const struct diff_row *row, double percent)
+{
+    if (!change_exceeds(row ? &row->change : &diff->whole, percent))
+        return false;
+    AUTO_FREE char *sentence = diff_sentence(diff, row);
+    message_print("%s, which is above the limit of %g%%", sentence, percent);
+    return true;
+}
+
+static int apply_gate(const struct diff *diff, double percent)
+{
+    (void)fflush(stdout); // main() reports a failure
+    bool has_failed = breaks_limit(diff, NULL, percent);
+    if (diff->is_of_named_functions)
+        vec_each (row, &diff->rows)
+            has_failed |= breaks_limit(diff, row, percent);
+    return has_failed ? EXIT_GREW : EXIT_SUCCESS;
+}
+
+static struct error *compare(struct comparison *comparison)
+{
+    const struct grouping *grouping = &comparison->queries.items[0].grouping;
+    struct diff_request *request = &comparison->request;
+    if (settings.functions.count && !(grouping->keys & (KEY_BIT(KEY_FUNCTION) | KEY_BIT(KEY_LINE))))
+        return error_usage("--function needs rows that are functions or lines; use --focus");
+    request->nesting = grouping->nesting;
+    request->folds_inlined = grouping->folds_inlined;
+    request->functions = settings.functions;
+    request->cost = settings.cost != COST_NOT_GIVEN ? (enum diff_cost)settings.cost
+                    : settings.functions.count      ? DIFF_TOTAL
+                                                    : DIFF_SELF;
+    return diff_init(&comparison->diff, request);
+}
+
+static struct error *run(const string_vec *files, int *status)
+{
+    CLEANUP(comparison_deinit) struct comparison comparison = {0};
+    double percent = 0;
+    if (settings.threshold)
+        TRY(parse_threshold(settings.threshold, &percent));
+    TRY(count_old_runs(files, &comparison.request.old_runs));
+    TRY(open_files(&comparison, files));
+    TRY(compare(&comparison));
+    gather_notes(&comparison);
+
+    struct report report = vec_last(&comparison.queries).report;
+    report.notes = &comparison.notes;
+    report_diff(&report, &comparison.diff);
+    query_print_notes(&(struct query){.report = report, .notes = comparison.notes});
+    *status = settings.threshold ? apply_gate(&comparison.diff, percent) : EXIT_SUCCESS;
+    return NULL;
+}
+
+static const struct cli_option options[] = {
+    {"vs", .divider = &settings.old_runs,
+     .help = "the files before it are runs of the old program, and those after it of the new"},
+    {"cost", .value_name = "COST", .choice = &settings.cost, .choices = diff_cost_names,
+     .help = "what to compare; self is usual, but total with --function"},
+    {"function", 'f', "NAME", .list = &settings.functions,
+     .help = "compare only this function, given by name or regular expression; may be repeated"},
+    {"fail-above", .value_name = "PERCENT", .text = &settings.threshold,
+     .help = "exit with 3 if the total, or a --function, grew by more than this and by more than "
+             "the noise"},
+    {0},
+};
+
+static const struct example examples[] = {
+    {"dwell diff before.dwell after.dwell", "which functions got slower or faster"},
+    {"dwell diff old-*.dwell --vs new-*.dwell", "the same, allowing for how much runs vary"},
+    {"dwell diff main.dwell branch.dwell --fail-above 1", "a gate for CI, best on --exact records"},
+    {0},
+};
+
+static const struct option_group groups[] = {{"Comparison", options},
+                                             {"Rows", grouping_options},
+                                             {"Output", table_options},
+                                             INPUT_GROUPS,
+                                             {0}};
+
+const struct command diff_command = {
+    .name = "diff",
+    .summary = "show what got slower or faster, and fail a build that got slower",
+    .operands = "OLD NEW | OLD... --vs NEW...",
+    .description = "Compares profiles that have a metric in common. Functions match by name, so "
+                   "the program may have been rebuilt, renamed or moved. Changes that sampling or "
+                   "the spread between runs could explain are set apart as noise.",
+    .examples = examples,
+    .groups = groups,
+    .run = run,
+};

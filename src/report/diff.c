@@ -1,0 +1,334 @@
+#include "report/diff.h"
+
+#include "analysis/diff/footing.h"
+#include "report/diff_sheet.h"
+#include "report/page.h"
+
+#include <math.h>
+
+enum { USUAL_ROWS = 20, USUAL_NOISE_ROWS = 5, FIGURE_COLUMNS = 7 };
+
+// The rows under one heading.
+struct section {
+    VEC(const struct diff_row *) shown;
+    size_t limit, left_out;
+};
+
+struct listing {
+    const struct report *report;
+    const struct diff *diff;
+    struct section real, noise;
+    size_t unchanged;
+    double largest;        // of the changes shown
+    struct labels *labels; // by run
+    struct table table;
+};
+
+static struct quantity format_signed(const struct selection *selection, double amount)
+{
+    struct quantity size = format_cost(selection, fabs(amount)), result;
+    snprintf(result.text, sizeof result.text, "%s%.38s",
+             amount > 0   ? "+"
+             : amount < 0 ? "-"
+                          : "",
+             size.text);
+    return result;
+}
+
+// A change that is real never reads as 0.0%.
+static struct quantity format_percent(double percent, bool has_sign)
+{
+    struct quantity result;
+    double size = fabs(percent);
+    const char *sign = !has_sign || size == 0 ? "" : percent > 0 ? "+" : "-";
+    int decimals = size >= 1000 || size == 0 ? 0 : size >= 0.1 ? 1 : (int)ceil(-log10(size));
+    snprintf(result.text, sizeof result.text, "%s%.*f%%", sign, decimals, size);
+    return result;
+}
+
+char *diff_sentence(const struct diff *diff, const struct diff_row *row)
+{
+    const struct selection *selection = diff->runs.items[0].selection;
+    const struct change *change = row ? &row->change : &diff->whole;
+    double percent = change_percent(change);
+    text_buffer text = {0};
+    if (row) {
+        struct sighting seen = diff_row_sighting(row);
+        const struct grouping *grouping = &diff->runs.items[seen.run];
+        group_append_name(grouping, seen.group, group_key(grouping, seen.group), &text);
+    } else {
+        text_append(&text, "the total");
+    }
+    text_append(&text, change_is_real(change)            ? " "
+                       : change->verdict == VERDICT_SAME ? " is unchanged"
+                                                         : " moved within the noise");
+    if (change_is_real(change))
+        text_append(&text, verdict_names[change->verdict]);
+    if (change->verdict == VERDICT_SAME)
+        return text_string(&text);
+    if (isfinite(percent))
+        text_append_format(&text, "%s by %s", change_is_real(change) ? "" : ",",
+                           format_percent(percent, !change_is_real(change)).text);
+    text_append_format(&text, ", from %s to %s",
+                       format_cost(selection, change->mean[SIDE_OLD]).text,
+                       format_cost(selection, change->mean[SIDE_NEW]).text);
+    return text_string(&text);
+}
+
+static enum ink ink_of(const struct change *change)
+{
+    return change->verdict == VERDICT_GREW     ? INK_HOT
+           : change->verdict == VERDICT_SHRANK ? INK_GOOD
+                                               : INK_PLAIN;
+}
+
+static char *describe_interval(const struct selection *selection, struct interval interval)
+{
+    return string_format("%s to %s", format_signed(selection, interval.low).text,
+                         format_signed(selection, interval.high).text);
+}
+
+static void print_sides(const struct report *report, const struct diff *diff)
+{
+    CLEANUP(table_deinit) struct table table = {.report = report, .has_no_titles = true};
+    for (int i = 0; i < 3; i++)
+        table_column(&table, "", ALIGN_LEFT);
+    for (size_t run = 0; run < diff->runs.count; run++) {
+        AUTO_VEC text_buffer extent = {0};
+        page_describe_extent(diff->runs.items[run].selection, &extent);
+        table_cell(&table, INK_STRONG, run == 0 ? "Old" : run == diff->old_runs ? "New" : "");
+        table_cell(&table, INK_PLAIN, footing_source(diff->runs.items[run].selection));
+        table_cell(&table, INK_PLAIN, text_string(&extent));
+    }
+    table_print(&table);
+}
+
+static void print_head(const struct report *report, const struct diff *diff)
+{
+    AUTO_FREE char *sentence = diff_sentence(diff, NULL);
+    AUTO_FREE char *interval = describe_interval(report->selection, diff->whole.interval);
+    enum ink ink = change_is_real(&diff->whole) ? ink_of(&diff->whole) : INK_STRONG;
+    print_sides(report, diff);
+    fputc('\n', report->out);
+    if (diff->whole.interval.low < diff->whole.interval.high)
+        print_line(report, ink, "T%s (interval %s).", sentence + 1, interval);
+    else
+        print_line(report, ink, "T%s.", sentence + 1);
+    fputc('\n', report->out);
+}
+
+static bool calls_differ(const struct diff *diff, const struct diff_row *row)
+{
+    return diff->has_calls && round(row->calls[SIDE_OLD]) != round(row->calls[SIDE_NEW]);
+}
+
+static void choose_rows(struct listing *listing)
+{
+    const struct diff *diff = listing->diff;
+    listing->real.limit = report_limit(listing->report, USUAL_ROWS);
+    listing->noise.limit =
+        report_limit(listing->report, diff->is_of_named_functions ? USUAL_ROWS : USUAL_NOISE_ROWS);
+    vec_each (row, &diff->rows) {
+        if (row->change.verdict == VERDICT_SAME && !calls_differ(diff, row) &&
+            !diff->is_of_named_functions) {
+            listing->unchanged++;
+            continue;
+        }
+        bool is_noise = diff_has_intervals(diff) && !change_is_real(&row->change);
+        struct section *section = is_noise ? &listing->noise : &listing->real;
+        if (section->shown.count < section->limit)
+            vec_push(&section->shown, row);
+        else
+            section->left_out++;
+        listing->largest = fmax(listing->largest, fabs(change_amount(&row->change)));
+    }
+}
+
+// The groups of rows that take their name from another run are listed too, so that the names of an
+// overload that is gone and of one that stays differ.
+static void collect_groups(const struct section *section, uint32_t run, u32_vec *groups)
+{
+    vec_each (row, &section->shown)
+        for (enum side side = 0; side < SIDES; side++)
+            if ((*row)->seen[side].group && (*row)->seen[side].run == run)
+                vec_push(groups, (*row)->seen[side].group);
+}
+
+static void listing_init(struct listing *listing, const struct report *report,
+                         const struct diff *diff)
+{
+    *listing = (struct listing){.report = report,
+                                .diff = diff,
+                                .labels = NEW(struct labels, diff->runs.count),
+                                .table = {.report = report}};
+    choose_rows(listing);
+    for (uint32_t run = 0; run < diff->runs.count; run++) {
+        AUTO_VEC u32_vec groups = {0};
+        collect_groups(&listing->real, run, &groups);
+        collect_groups(&listing->noise, run, &groups);
+        labels_init(&listing->labels[run], report, &diff->runs.items[run], &groups);
+    }
+}
+
+static void listing_deinit(struct listing *listing)
+{
+    for (size_t run = 0; run < listing->diff->runs.count; run++)
+        labels_deinit(&listing->labels[run]);
+    free(listing->labels);
+    vec_deinit(&listing->real.shown);
+    vec_deinit(&listing->noise.shown);
+    table_deinit(&listing->table);
+}
+
+// With lines, the function has the column "Where".
+static struct nesting shown_keys(const struct grouping *grouping)
+{
+    struct nesting nesting = {0};
+    bool ends_in_lines = grouping->nesting.keys[grouping->nesting.count - 1] == KEY_LINE;
+    for (size_t i = 0; i < grouping->nesting.count; i++)
+        if (!ends_in_lines || grouping->nesting.keys[i] != KEY_FUNCTION)
+            nesting.keys[nesting.count++] = grouping->nesting.keys[i];
+    return nesting;
+}
+
+static void add_columns(struct listing *listing)
+{
+    struct table *table = &listing->table;
+    bool is_self = listing->diff->cost == DIFF_SELF;
+    struct nesting keys = shown_keys(&listing->diff->runs.items[0]);
+    table_column(table, "Change", ALIGN_RIGHT);
+    table_column(table, "", ALIGN_LEFT);
+    table_column(table, "", ALIGN_RIGHT);
+    table_column(table, "Interval", ALIGN_RIGHT);
+    table_column(table, is_self ? "Old self" : "Old total", ALIGN_RIGHT);
+    table_column(table, is_self ? "New self" : "New total", ALIGN_RIGHT);
+    table_column(table, "Calls", ALIGN_RIGHT);
+    labels_add_columns(table, &keys);
+}
+
+static void add_calls(struct listing *listing, const struct diff_row *row)
+{
+    struct table *table = &listing->table;
+    table_cell(table, INK_PLAIN, "");
+    if (calls_differ(listing->diff, row)) {
+        table_append(table, INK_PLAIN, format_count(round_saturating(row->calls[SIDE_OLD])).text);
+        table_append(table, INK_FAINT, listing->report->has_unicode ? " → " : " -> ");
+        table_append(table, INK_PLAIN, format_count(round_saturating(row->calls[SIDE_NEW])).text);
+    } else if (listing->diff->has_calls && row->calls[SIDE_NEW] > 0) {
+        table_append(table, INK_FAINT, format_count(round_saturating(row->calls[SIDE_NEW])).text);
+    }
+}
+
+static void add_name(struct listing *listing, const struct diff_row *row)
+{
+    struct sighting seen = diff_row_sighting(row);
+    const struct labels *labels = &listing->labels[seen.run];
+    struct nesting keys = shown_keys(labels->grouping);
+    AUTO_VEC text_buffer outer = {0};
+    for (size_t i = 0; i + 1 < keys.count; i++) {
+        group_append_name(labels->grouping, seen.group, keys.keys[i], &outer);
+        text_append(&outer, ", ");
+    }
+    table_cell(&listing->table, INK_PLAIN, text_string(&outer));
+    labels_append(labels, &listing->table, INK_PLAIN, seen.group);
+    // One row stands for all the threads or processes of a name, so no id is theirs.
+    if (KEY_BIT(keys.keys[keys.count - 1]) & CODE_KEYS)
+        labels_where_cell(labels, &listing->table, seen.group);
+    else
+        table_empty_cells(&listing->table, 1);
+}
+
+static void add_row(struct listing *listing, const struct diff_row *row)
+{
+    struct table *table = &listing->table;
+    const struct selection *selection = listing->report->selection;
+    const struct change *change = &row->change;
+    double amount = change_amount(change), percent = change_percent(change);
+    enum ink ink = change_is_real(change) ? ink_of(change) : INK_FAINT;
+    AUTO_FREE char *interval = describe_interval(selection, change->interval);
+
+    table_cell(table, ink, row->is_estimated ? "~" : "");
+    table_append(table, ink, format_signed(selection, amount).text);
+    table_inked_bar(table, ink, change_is_real(change) ? amount / listing->largest : 0);
+    table_cell(table, ink,
+               row->presence       ? presence_names[row->presence]
+               : isfinite(percent) ? format_percent(percent, true).text
+                                   : "");
+    table_cell(table, INK_FAINT, change->interval.low < change->interval.high ? interval : "");
+    for (enum side side = 0; side < SIDES; side++)
+        table_cell(table, INK_PLAIN,
+                   change->mean[side] != 0 ? format_cost(selection, change->mean[side]).text : "-");
+    add_calls(listing, row);
+    add_name(listing, row);
+}
+
+static void add_remark(struct table *table, enum ink ink, const char *text)
+{
+    table_empty_cells(table, FIGURE_COLUMNS);
+    table_cell(table, ink, text);
+    table_empty_cells(table, 1);
+}
+
+static void add_section(struct listing *listing, const struct section *section)
+{
+    vec_each (row, &section->shown)
+        add_row(listing, *row);
+    if (!section->left_out)
+        return;
+    AUTO_FREE char *rest = string_format("%s more (--limit 0 shows all)",
+                                         format_count((int64_t)section->left_out).text);
+    add_remark(&listing->table, INK_FAINT, rest);
+}
+
+static void print_foot(const struct listing *listing)
+{
+    const struct report *report = listing->report;
+    const struct diff *diff = listing->diff;
+    bool has_estimates = false;
+    vec_each (row, &diff->rows)
+        has_estimates |= row->is_estimated;
+    if (listing->unchanged == diff->rows.count)
+        print_line(report, INK_PLAIN, "No row differs.");
+    else if (listing->unchanged)
+        print_line(report, INK_FAINT, "%s other row%s unchanged.",
+                   format_count((int64_t)listing->unchanged).text,
+                   listing->unchanged == 1 ? " is" : "s are");
+    if (has_estimates)
+        print_line(report, INK_FAINT,
+                   "~ marks an estimate from call counts, which may be off by more than its "
+                   "interval.");
+    if (diff->runs.count > SIDES)
+        print_line(report, INK_FAINT,
+                   "Figures are means. The intervals allow for the spread between runs, and hold "
+                   "together at 95%% confidence.");
+    else if (diff->is_sampled)
+        print_line(
+            report, INK_FAINT,
+            "The intervals hold together at 95%% confidence, but cover sampling error alone.");
+    if (diff->runs.count == SIDES && diff->is_sampled)
+        print_line(report, INK_FAINT,
+                   "Runs vary too: to allow for that, give several a side, as OLD... --vs NEW...");
+}
+
+void report_diff(const struct report *report, const struct diff *diff)
+{
+    if (report->format != REPORT_TEXT) {
+        diff_write_sheet(report, diff);
+        return;
+    }
+    CLEANUP(listing_deinit) struct listing listing;
+    listing_init(&listing, report, diff);
+    add_columns(&listing);
+    add_section(&listing, &listing.real);
+    if (listing.noise.shown.count) {
+        if (listing.real.shown.count)
+            table_blank_row(&listing.table);
+        add_remark(&listing.table, INK_STRONG, "Within the noise:");
+        add_section(&listing, &listing.noise);
+    }
+    print_head(report, diff);
+    table_print(&listing.table);
+    if (listing.real.shown.count || listing.noise.shown.count)
+        fputc('\n', report->out);
+    print_foot(&listing);
+}

@@ -65,8 +65,10 @@ test('--paused counts from dwell_start() to dwell_stop(), across fork and exec',
 test('--only counts one function and what it calls', () => {
     work.exact([app, 'phase', '77'], { flags: ['--only', 'phase'] });
     const report = work.report();
-    assert.equal(row(report, 'step').calls, 1000);
     assert.equal(row(report, 'phase').total, report.total);
+    assertNote(report, /call counts may include/);
+    work.exact([app, 'steps', '1000']);
+    assert.equal(row(report, 'step').self, row(work.report(), 'step').self);
 
     assert.match(work.exact([app], { flags: ['--only', 'absent'] }).stderr, /called absent/);
 });

@@ -150,6 +150,8 @@ void adopt_counts(struct builder *builder, run_id run, const struct profile *cou
     struct adoption adoption = {builder, counted,   {.given = 0}, threads,
                                 modules, locations, metrics,      values};
 
+    builder->profile->runs.items[run].counts_recursion_once =
+        vec_last(&counted->runs).counts_recursion_once;
     adopt_threads(&adoption, run);
     for (module_id id = 1; id < counted->modules.count; id++)
         modules[id] = adopt_module(&adoption, &counted->modules.items[id], run);

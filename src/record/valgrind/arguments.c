@@ -1,9 +1,13 @@
 #include "record/valgrind/arguments.h"
 
+#include "base/path.h"
 #include "base/text.h"
 #include "record/valgrind/files.h"
+#include "symbols/binary.h"
+#include "symbols/symbol_table.h"
 
 #include <inttypes.h>
+#include <libiberty/demangle.h>
 
 static const char *const always[] = {
     "valgrind",
@@ -21,13 +25,6 @@ static const char *const always[] = {
 // sets them to zero, so that each is written once. posix_spawn() and system() go through clone.
 static const char *const forks_and_execs[] = {"fork",   "_Fork",    "vfork",  "clone",
                                               "execve", "execveat", "fexecve"};
-
-// How a function's name may go on: with C++ parameters, or as a copy that the compiler made. Parts
-// split off it are left out, since entering a second match would turn the counting off.
-static const char *const name_endings[] = {
-    "",    ".isra.?",   ".constprop.?",        ".constprop.?.isra.?",
-    "(*)", "(*) const", "(*) [clone .isra.?]", "(*) [clone .constprop.?]",
-};
 
 bool valgrind_option_is_reserved(const char *option)
 {
@@ -54,6 +51,38 @@ static void add_simulation(const struct valgrind_options *options, string_vec *w
     }
 }
 
+// Entering a second match turns the counting off, so lambdas and split-off parts must not match.
+static bool is_form_of(const char *name, const char *function)
+{
+    if (!string_starts_with(name, function))
+        return false;
+    const char *rest = name + strlen(function);
+    return (*rest == '(' || *rest == '.') && !strstr(rest, "::{") && !strstr(rest, ".cold") &&
+           !strstr(rest, ".part");
+}
+
+// Callgrind knows a function by its parameters and clone suffixes too, and heeds only the first of
+// several patterns that agree up to a wildcard. So the program's own names are spelt out.
+static void add_toggles(const char *function, const char *command, string_vec *words)
+{
+    AUTO_FREE char *path = path_find_command(command);
+    CLEANUP(binary_close_pointee) struct binary *program = NULL;
+    if (path)
+        error_destroy(binary_open(path, &program));
+    vec_push(words, string_format("--toggle-collect=%s", function));
+    size_t count = words->count;
+    const struct symbol_table *table = program ? binary_symbols(program) : NULL;
+    for (size_t i = 0; table && i < table->symbols.count; i++) {
+        const char *symbol = table->symbols.items[i].name;
+        AUTO_FREE char *demangled = cplus_demangle(symbol, DMGL_PARAMS | DMGL_ANSI);
+        const char *name = demangled ? demangled : symbol;
+        if (is_form_of(name, function))
+            vec_push(words, string_format("--toggle-collect=%s", name));
+    }
+    if (words->count == count) // it may be in a library or a child
+        vec_push(words, string_format("--toggle-collect=%s(*)", function));
+}
+
 void valgrind_arguments(const struct record_options *recording,
                         const struct valgrind_options *options, const char *folder,
                         string_vec *words)
@@ -67,8 +96,8 @@ void valgrind_arguments(const struct record_options *recording,
     add_simulation(options, words);
     if (recording->starts_paused)
         vec_push(words, string_copy("--instr-atstart=no"));
-    for (size_t i = 0; options->only && i < COUNT_OF(name_endings); i++)
-        vec_push(words, string_format("--toggle-collect=%s%s", options->only, name_endings[i]));
+    if (options->only)
+        add_toggles(options->only, recording->command[0], words);
     vec_each (option, &options->passed_on)
         vec_push(words, string_copy(*option));
 

@@ -38,6 +38,16 @@ static bool is_source_call(const struct profile *profile, const struct id_map *w
     return !is_from_head && !id_map_get(whole_calls, id_pair(arc->site, callee->function));
 }
 
+bool *call_counts_find_source_calls(const struct profile *profile)
+{
+    CLEANUP(id_map_deinit) struct id_map whole_calls = {0};
+    find_whole_calls(profile, &whole_calls);
+    bool *is_call = NEW(bool, profile->arcs.count);
+    for (size_t row = 0; row < profile->arcs.count; row++)
+        is_call[row] = is_source_call(profile, &whole_calls, &profile->arcs.items[row]);
+    return is_call;
+}
+
 static bool has_cost(const struct call_graph *graph, group_id group)
 {
     return group < graph->rows.count && graph->rows.items[group].total != 0;
@@ -102,12 +112,10 @@ void call_counts_add(struct call_graph *graph)
     const struct profile *profile = grouping->selection->profile;
     if (grouping->keys & (KEY_BIT(KEY_CPU) | KEY_BIT(KEY_STATE)))
         return;
-    CLEANUP(id_map_deinit) struct id_map whole_calls = {0};
+    AUTO_FREE bool *is_call = call_counts_find_source_calls(profile);
     AUTO_VEC u32_vec frames = {0};
-    find_whole_calls(profile, &whole_calls);
     vec_each (arc, &profile->arcs) {
-        if (!arc->calls || !is_source_call(profile, &whole_calls, arc) ||
-            !call_counts_select(graph, arc))
+        if (!arc->calls || !is_call[arc - profile->arcs.items] || !call_counts_select(graph, arc))
             continue;
         group_id callee = arc_callee_group(grouping, arc);
         add_calls(graph, caller_group(grouping, arc, &frames), callee, arc->calls);

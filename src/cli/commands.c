@@ -4,7 +4,7 @@
 #include "base/text.h"
 
 extern const struct command record_command, report_command, graph_command, tree_command,
-    diff_command, export_command, info_command, gprof_command, doctor_command;
+    diff_command, export_command, merge_command, info_command, gprof_command, doctor_command;
 
 const struct command *const commands[] = {
 #if DWELL_RECORD
@@ -15,6 +15,7 @@ const struct command *const commands[] = {
     &tree_command,
     &diff_command,
     &export_command,
+    &merge_command,
     &info_command,
     &gprof_command,
 #if DWELL_RECORD

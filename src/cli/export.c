@@ -1,10 +1,11 @@
-#include "export/export.h"
+#include "cli/export.h"
+
 #include "cli/command.h"
 #include "cli/query.h"
 
 #include <unistd.h>
 
-static const char *format_name, *path;
+static const char *format_name, *output_path;
 
 static struct error *choose_format(int *choice)
 {
@@ -20,35 +21,44 @@ static struct error *choose_format(int *choice)
     return options_choose("to", names.items, format_name, choice);
 }
 
-static struct error *run(const string_vec *files, int *status)
+struct error *export_files(const string_vec *files, const struct export_format *format,
+                           const char *path)
 {
-    int choice = 0;
-    TRY(choose_format(&choice));
-    const struct export_format *format = export_formats[choice];
     if (!path)
         return error_usage("name the file to write with -o, or give `-o -` for standard output");
     if (format->is_binary && string_equals(path, "-") && isatty(STDOUT_FILENO))
         return error_usage("%s is a binary format; send it to a file or a pipe", format->name);
 
-    CLEANUP(query_deinit) struct query query = {0};
+    CLEANUP(query_deinit) struct query query = {.keeps_times = format->keeps_times};
     CLEANUP(output_deinit) struct output output = {0};
     TRY(query_open(&query, files));
     TRY(output_open(&output, path));
-    TRY(format->write(&(struct export_job){&query.selection, &output, &query.notes}));
+    TRY(export_run(format, (struct export_job){&query.selection, &output, &query.notes}));
     TRY(output_commit(&output));
     query_print_notes(&query);
+    return NULL;
+}
+
+static struct error *run(const string_vec *files, int *status)
+{
+    int choice = 0;
+    TRY(choose_format(&choice));
+    TRY(export_files(files, export_formats[choice], output_path));
     *status = EXIT_SUCCESS;
     return NULL;
 }
 
 static const struct cli_option options[] = {
-    {"to", .value_name = "FORMAT", .text = &format_name, .help = "the format to write: gmon"},
-    {"output", 'o', "OUT", .text = &path, .is_path = true,
+    {"to", .value_name = "FORMAT", .text = &format_name,
+     .help = "the format to write: callgrind, dwell or gmon"},
+    {"output", 'o', "OUT", .text = &output_path, .is_path = true,
      .help = "the file to write, or - for standard output"},
     {0},
 };
 
 static const struct example examples[] = {
+    {"dwell export --to callgrind -o callgrind.out", "for KCachegrind"},
+    {"dwell export --to dwell --time 2s:3s -o part.dwell", "a small capture of one moment"},
     {"dwell export --to gmon -o gmon.out", "for GNU gprof, or Eclipse's gprof view"},
     {"dwell export --to gmon --module libz.so.1 -o z.gmon", "a library's part of the run"},
     {0},

@@ -162,6 +162,7 @@ struct error *query_open(struct query *query, const string_vec *files)
     TRY(parse_keys(settings.keys, &nesting));
     if (settings.time_range)
         TRY(parse_time_range(settings.time_range, &settings.reading.detail));
+    settings.reading.detail.times = query->keeps_times;
     TRY(gmon_flags_apply(&settings.reading.gmon));
     settings.reading.detail.sums_instructions = query->needs_only_rows;
     settings.reading.detail.sums_lines = query->needs_only_rows && !has_key_of_source(&nesting);

@@ -19,6 +19,7 @@ extern const struct cli_option input_options[], filter_options[], grouping_optio
 // A zeroed query is empty. It must not move once it is open.
 struct query {
     bool needs_only_rows; // set before opening it, if nothing finer than --by is shown
+    bool keeps_times;     // set before it is opened
     struct profile *profile;
     note_list notes;
     struct metric_choice metrics; // by --metric; the selection is of the first

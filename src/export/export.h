@@ -12,9 +12,14 @@ struct export_job {
 
 struct export_format {
     const char *name;
-    bool is_binary; // and so unfit for a terminal
+    bool is_binary;     // and so unfit for a terminal
+    bool keeps_times;   // of single samples, and zones and points
+    bool takes_excerpt; // is given what the filters keep as a whole profile, and so applies none
     struct error *(*write)(const struct export_job *job);
 };
 
 // Ends in NULL.
 extern const struct export_format *const export_formats[];
+extern const struct export_format dwell_export;
+
+MUST_USE struct error *export_run(const struct export_format *format, struct export_job job);

@@ -1,8 +1,10 @@
 #include "export/export.h"
 
-extern const struct export_format gmon_export;
+extern const struct export_format callgrind_export, gmon_export;
 
 const struct export_format *const export_formats[] = {
+    &callgrind_export,
+    &dwell_export,
     &gmon_export,
     NULL,
 };

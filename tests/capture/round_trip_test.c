@@ -1,6 +1,7 @@
 // What the writer writes, the reader reads.
 #include "base/text.h"
 #include "base/units.h"
+#include "capture/whole.h"
 #include "capture/writer.h"
 #include "support/captures.h"
 #include "support/drawn_profile.h"
@@ -33,9 +34,52 @@ TEST(random_profiles_come_back_the_same)
 
 TEST(tables_that_fill_many_blocks_come_back_the_same)
 {
-    struct profile_shape shape = {8000, 8000, 10000, {.times = true}};
+    struct profile_shape shape = {8000, 8000, 10000, .detail.times = true};
     AUTO_PROFILE struct profile *profile = random_profile(1, shape);
     assert_survives(profile, SIZE_MAX);
+}
+
+static struct profile *written_whole_and_read(const struct profile *profile)
+{
+    const char *path = scratch_file("", 0);
+    int descriptor = open(path, O_WRONLY);
+    assert_int_equal(capture_write_profile(descriptor, profile), 0);
+    close(descriptor);
+    struct profile *read = NULL;
+    assert_ok(read_profile(&(string_vec){&path, 1, 0}, &(struct read_options){.detail.times = true},
+                           &read));
+    return read;
+}
+
+TEST(whole_profiles_of_several_runs_come_back_the_same)
+{
+    for (uint64_t seed = 1; seed <= 60; seed++) {
+        struct profile_shape shape = {
+            .arcs = seed % 30, .detail.times = true, .extras = seed == 1 ? 20000 : (uint32_t)seed};
+        AUTO_PROFILE struct profile *written = random_profile(seed, shape);
+        AUTO_PROFILE struct profile *read = written_whole_and_read(written);
+        assert_same_profile(read, written);
+        assert_note(read, NULL);
+    }
+}
+
+TEST(a_whole_profile_keeps_its_notes_and_says_which_metrics_do_not_fit)
+{
+    CLEANUP(builder_deinit) struct builder builder;
+    builder_init(&builder, (struct detail){0});
+    draw_run(&builder, "main 1");
+    builder_note(&builder, "Cure.", "Problem.");
+    for (int i = 0; i < DWELL_MOST_METRICS; i++) {
+        AUTO_FREE char *name = string_format("m%d", i);
+        struct metric_value value = {builder_metric(&builder, name, "count", 0), 7};
+        builder_add_sample(&builder, builder.profile->samples.items[0], &value, 1);
+        builder_add_derived_metric(&builder, name + 1, "", &(struct term){2, value.metric}, 1);
+    }
+    AUTO_PROFILE struct profile *read = written_whole_and_read(builder.profile);
+    assert_int_equal(total_cost(read, "m62"), 7);
+    assert_int_equal(read->derived_metrics.count, 63);
+    assert_note(read, "Problem. Cure.");
+    assert_note(read, "only the first 64 of the 65 metrics");
 }
 
 TEST(extreme_values_come_back_the_same)
@@ -174,6 +218,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_profiles_come_back_the_same),
         cmocka_unit_test(tables_that_fill_many_blocks_come_back_the_same),
+        cmocka_unit_test(whole_profiles_of_several_runs_come_back_the_same),
+        cmocka_unit_test(a_whole_profile_keeps_its_notes_and_says_which_metrics_do_not_fit),
         cmocka_unit_test(extreme_values_come_back_the_same),
         cmocka_unit_test(names_are_demangled_and_overlong_ones_are_cut),
         cmocka_unit_test(notes_travel_with_the_capture),

@@ -40,6 +40,7 @@ static void dump_run(text_buffer *out, const struct profile *profile, const stru
                        run->cpus);
     text_append_format(out, " at %" PRId64 "+%" PRId64 " ended %d/%d", run->start_unix_ns,
                        run->elapsed_ns, run->ending, run->status);
+    text_append_format(out, " bins %u/%u", run->bin_bytes, run->bin_rate);
     for (enum dwell_tally tally = 0; tally < DWELL_TALLIES; tally++)
         text_append_format(out, " %" PRId64, run->tallies[tally]);
 }
@@ -107,6 +108,40 @@ static void dump_label(text_buffer *out, const struct profile *profile, label_id
                        label->line, label->level);
 }
 
+static void dump_metrics(line_vec *lines, const struct profile *profile)
+{
+    text_buffer line = {0};
+    vec_each (metric, &profile->metrics)
+        if (metric->label)
+            vec_push(lines,
+                     string_format("metric %s: %s", TEXT(metric->name), TEXT(metric->label)));
+    vec_each (derived, &profile->derived_metrics) {
+        text_append_format(&line, "derived %s: %s", TEXT(derived->name), TEXT(derived->label));
+        vec_each (term, &derived->terms)
+            text_append_format(&line, " %+" PRId64 " %s", term->factor,
+                               TEXT(profile->metrics.items[term->metric].name));
+        end_line(lines, &line);
+    }
+}
+
+static void dump_jumps_and_blocks(line_vec *lines, const struct profile *profile)
+{
+    text_buffer line = {0};
+    vec_each (jump, &profile->jumps) {
+        text_append_format(&line, "%s %" PRId64 " of %" PRId64,
+                           jump->is_conditional ? "branch" : "jump", jump->taken, jump->executed);
+        dump_thread(&line, profile, jump->thread);
+        dump_location(&line, profile, jump->from);
+        dump_location(&line, profile, jump->to);
+        end_line(lines, &line);
+    }
+    vec_each (block, &profile->block_counts) {
+        text_append_format(&line, "block %" PRId64, block->executions);
+        dump_location(&line, profile, block->location);
+        end_line(lines, &line);
+    }
+}
+
 char *profile_dump(const struct profile *profile)
 {
     line_vec lines = {0};
@@ -137,6 +172,8 @@ char *profile_dump(const struct profile *profile)
         dump_thread(&line, profile, point->thread);
         end_line(&lines, &line);
     }
+    dump_metrics(&lines, profile);
+    dump_jumps_and_blocks(&lines, profile);
     return join_sorted(&lines);
 }
 

@@ -3,8 +3,8 @@
 
 #include "profile/profile.h"
 
-// Every field of every sample, arc, zone and point, and of all that they refer to. Notes and the
-// names of input files are left out. The text is the caller's.
+// Every field of every measurement, and of all that it refers to. Notes and the names
+// of input files are left out. The text is the caller's.
 char *profile_dump(const struct profile *profile);
 // The samples alone, as drawn_profile.h draws them: "main;a 30\n". Threads and times are summed.
 char *profile_stacks(const struct profile *profile);

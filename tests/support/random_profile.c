@@ -141,6 +141,60 @@ static void add_arcs(struct generator *generator, uint32_t count)
     }
 }
 
+static void add_extra_costs(struct generator *generator, metric_id metric)
+{
+    struct builder *builder = &generator->builder;
+    struct metric_value value = {metric, (int64_t)below(generator, 2000) - 1000};
+    struct sample sample = {.time_ns = NO_TIME, .stack = any_stack(generator), .cpu = NO_CPU};
+    sample.thread = ANY_ROW(generator, threads);
+    sample.state = below(generator, DWELL_STATES);
+    builder_add_sample(builder, sample, &value, 1);
+
+    struct arc arc = {.thread = sample.thread, .site = ANY_ROW(generator, locations)};
+    arc.callee = ANY_ROW(generator, locations);
+    arc.calls = below(generator, 10);
+    builder_add_arc(builder, arc, &value, 1);
+    builder_add_jump(builder, (struct jump){arc.thread, arc.site, arc.callee, one_in(generator, 2),
+                                            2 * arc.calls, arc.calls});
+    builder_add_block_count(builder, (struct block_count){arc.site, below(generator, 1000)});
+}
+
+static void add_extra_events(struct generator *generator)
+{
+    struct zone zone = {.start_ns = below(generator, NS_PER_SECOND)};
+    zone.end_ns = zone.start_ns + below(generator, NS_PER_MS);
+    zone.thread = ANY_ROW(generator, threads);
+    zone.label = ANY_ROW(generator, labels);
+    zone.depth = below(generator, 4);
+    builder_add_zone(&generator->builder, zone);
+    builder_add_point(&generator->builder,
+                      (struct point){zone.end_ns, 500 - zone.start_ns % 1000, zone.thread,
+                                     zone.label, one_in(generator, 2)});
+}
+
+static void add_extras(struct generator *generator, uint32_t count)
+{
+    struct builder *builder = &generator->builder;
+    for (uint32_t i = 1 + below(generator, 3); i > 0; i--) {
+        add_run(generator);
+        struct run *run = &vec_last(&generator->profile->runs);
+        run->has_stacks = one_in(generator, 2);
+        run->bin_bytes = 2 * i;
+        run->bin_rate = 100 * i;
+        run->tallies[i] = i;
+        builder_add_label(builder, (struct label){numbered(generator, "zone", i, ""),
+                                                  builder_string(builder, "zones.c"), i, i + 1});
+    }
+    metric_id growth = builder_metric(builder, "growth", "bytes", 0);
+    generator->profile->metrics.items[growth].label = builder_string(builder, "heap growth");
+    builder_add_derived_metric(builder, "blend", "a weighted sum",
+                               (struct term[]){{10, 1}, {-3, growth}}, 2);
+    for (uint32_t i = 0; i < count; i++) {
+        add_extra_costs(generator, growth);
+        add_extra_events(generator);
+    }
+}
+
 struct profile *random_profile(uint64_t seed, struct profile_shape shape)
 {
     struct generator generator = {.rng = {seed}};
@@ -157,6 +211,8 @@ struct profile *random_profile(uint64_t seed, struct profile_shape shape)
     }
     add_samples(&generator, shape.samples ? shape.samples : 1 + below(&generator, 200));
     add_arcs(&generator, shape.arcs);
+    if (shape.extras)
+        add_extras(&generator, shape.extras);
 
     struct profile *profile;
     assert_ok(builder_finish(&generator.builder, &profile));

@@ -1,0 +1,204 @@
+// Callgrind's format, for KCachegrind and callgrind_annotate.
+#include "analysis/components.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "export/callgrind_header.h"
+#include "export/callgrind_table.h"
+
+#include <inttypes.h>
+
+enum name_table { OBJECTS, FILES, FUNCTIONS, NAME_TABLES };
+
+struct writer {
+    struct output *output;
+    const struct profile *profile;
+    struct callgrind_table table;
+    u32_vec metrics; // in the order of the columns
+    bool has_addresses;
+    struct id_map ids[NAME_TABLES]; // by string, for the names that have been written
+    struct code_place current;
+    text_buffer text;
+    int64_t uncounted_calls;
+};
+
+// A name always follows an id, so that one which starts with "(1)" is not taken for an id itself.
+static void write_name(struct writer *writer, const char *key, enum name_table table,
+                       string_id name)
+{
+    struct id_map *ids = &writer->ids[table];
+    uint32_t id = id_map_get(ids, name);
+    if (id) {
+        output_format(writer->output, "%s=(%" PRIu32 ")\n", key, id);
+        return;
+    }
+    id = (uint32_t)ids->entries.count + 1;
+    id_map_set(ids, name, id);
+    const char *blank = table == FUNCTIONS ? "[root]" : "???";
+    writer->text.count = 0;
+    text_append_visible(&writer->text, name ? profile_text(writer->profile, name) : blank);
+    output_format(writer->output, "%s=(%" PRIu32 ") %s\n", key, id, text_string(&writer->text));
+}
+
+static const struct function *function_of(const struct writer *writer, struct code_place place)
+{
+    return &writer->profile->functions.items[place.function];
+}
+
+static string_id object_of(const struct writer *writer, function_id function, module_id module)
+{
+    string_id path = writer->profile->modules.items[module].path;
+    return path ? path : writer->profile->functions.items[function].module_name;
+}
+
+static void write_position(struct writer *writer, uint64_t address, uint32_t line)
+{
+    if (writer->has_addresses)
+        output_format(writer->output, "0x%" PRIx64 " ", address);
+    output_format(writer->output, "%" PRIu32, line);
+}
+
+static void move_to(struct writer *writer, struct code_place place)
+{
+    const struct function *function = function_of(writer, place);
+    if (place.function != writer->current.function || place.module != writer->current.module) {
+        output_format(writer->output, "\n");
+        write_name(writer, "ob", OBJECTS, object_of(writer, place.function, place.module));
+        write_name(writer, "fl", FILES, function->file);
+        write_name(writer, "fn", FUNCTIONS, function->name);
+        writer->current.file = function->file;
+    }
+    if (place.file != writer->current.file)
+        write_name(writer, place.file == function->file ? "fe" : "fi", FILES, place.file);
+    writer->current = place;
+}
+
+// callgrind_annotate takes the cost of a call that was made no times for the caller's own.
+static void write_call(struct writer *writer, const struct callgrind_entry *call)
+{
+    const struct function *callee = function_of(writer, call->target);
+    write_name(writer, "cob", OBJECTS,
+               object_of(writer, call->target.function, call->callee_module));
+    write_name(writer, "cfi", FILES, callee->file);
+    write_name(writer, "cfn", FUNCTIONS, callee->name);
+    writer->uncounted_calls += call->count == 0;
+    output_format(writer->output, "calls=%" PRId64 " ", MAX(call->count, 1));
+    write_position(writer, call->callee_address, callee->line);
+    output_format(writer->output, "\n");
+}
+
+static void write_jump(struct writer *writer, const struct callgrind_entry *jump)
+{
+    if (jump->target.file != jump->place.file)
+        write_name(writer, "jfi", FILES, jump->target.file);
+    if (jump->target.function != jump->place.function)
+        write_name(writer, "jfn", FUNCTIONS, function_of(writer, jump->target)->name);
+    if (jump->kind == ENTRY_BRANCH)
+        output_format(writer->output, "jcnd=%" PRId64 "/%" PRId64 " ", jump->count, jump->executed);
+    else
+        output_format(writer->output, "jump=%" PRId64 " ", jump->count);
+    write_position(writer, jump->target.address, jump->target.line);
+    output_format(writer->output, "\n");
+}
+
+// Zeros at the end are left out, but for the first.
+static void write_costs(struct writer *writer, const int64_t *costs)
+{
+    size_t count = writer->metrics.count;
+    while (count > 1 && !costs[writer->metrics.items[count - 1]])
+        count--;
+    for (size_t i = 0; i < count; i++)
+        output_format(writer->output, " %" PRId64, costs[writer->metrics.items[i]]);
+}
+
+static void write_entry(struct writer *writer, size_t row)
+{
+    const struct callgrind_entry *entry = &writer->table.entries.items[row];
+    bool is_jump = entry->kind == ENTRY_JUMP || entry->kind == ENTRY_BRANCH;
+    move_to(writer, entry->place);
+    if (entry->kind == ENTRY_CALL)
+        write_call(writer, entry);
+    else if (is_jump)
+        write_jump(writer, entry);
+    write_position(writer, entry->place.address, entry->place.line);
+    if (!is_jump)
+        write_costs(writer, callgrind_costs(&writer->table, row));
+    output_format(writer->output, is_jump ? " \n" : "\n"); // callgrind_annotate needs the space
+}
+
+// A root needs no caller, unless it has others, whose calls would be taken for all of its cost.
+static void write_entries(struct writer *writer)
+{
+    const struct callgrind_table *table = &writer->table;
+    size_t function_count = writer->profile->functions.count;
+    AUTO_FREE bool *is_called = NEW(bool, function_count);
+    vec_each (entry, &table->entries)
+        is_called[entry->target.function] |= entry->kind == ENTRY_CALL && entry->place.function;
+
+    CLEANUP(buckets_deinit) struct buckets entries;
+    buckets_of(&entries, function_count, &table->entries, place.function);
+    for (function_id id = 0; id < function_count; id++)
+        bucket_each (row, &entries, id)
+            if (id || is_called[table->entries.items[*row].target.function])
+                write_entry(writer, *row);
+}
+
+static void note_losses(const struct writer *writer, note_list *notes)
+{
+    const struct profile *profile = writer->profile;
+    if (writer->uncounted_calls)
+        notes_add(notes, "",
+                  "Callgrind's format needs a count for every call, so the file says 1 at %s call "
+                  "site%s where none was counted.",
+                  format_count(writer->uncounted_calls).text, plural(writer->uncounted_calls));
+    if (writer->table.has_estimates)
+        notes_add(
+            notes, "",
+            "The costs of calls are estimated from their counts, which the file cannot mark.");
+
+    thread_id first = profile->samples.count ? profile->samples.items[0].thread : 0;
+    vec_each (sample, &profile->samples) {
+        if (sample->thread != first) {
+            notes_add(notes, "Export one with --thread or --process.",
+                      "The file holds the sum of all threads.");
+            break;
+        }
+    }
+    vec_each (sample, &profile->samples) {
+        if (sample->state != DWELL_STATE_RUNNING) {
+            notes_add(notes, "Export some with --state.",
+                      "The file does not tell running from the kinds of waiting.");
+            break;
+        }
+    }
+    if (profile->labels.count > 1)
+        notes_add(notes, "", "The file leaves out zones, marks and counters.");
+    if (profile->block_counts.count)
+        notes_add(notes, "", "The file leaves out the counts of basic blocks.");
+}
+
+static struct error *write_callgrind(const struct export_job *job)
+{
+    const struct profile *profile = job->selection->profile;
+    struct writer writer = {job->output, profile, .current.function = UINT32_MAX};
+    callgrind_table_init(&writer.table, job->selection);
+    vec_each (entry, &writer.table.entries)
+        writer.has_addresses |= entry->place.address != 0;
+    vec_push(&writer.metrics, job->selection->metric); // readers sort by the first
+    for (metric_id id = 1; id < profile->metrics.count; id++)
+        if (id != job->selection->metric)
+            vec_push(&writer.metrics, id);
+
+    callgrind_write_header(job, &writer.metrics, writer.has_addresses);
+    write_entries(&writer);
+    note_losses(&writer, job->notes);
+
+    callgrind_table_deinit(&writer.table);
+    for (size_t i = 0; i < NAME_TABLES; i++)
+        id_map_deinit(&writer.ids[i]);
+    vec_deinit(&writer.metrics);
+    vec_deinit(&writer.text);
+    return NULL;
+}
+
+const struct export_format callgrind_export = {"callgrind", .takes_excerpt = true,
+                                               .write = write_callgrind};

@@ -48,14 +48,14 @@ static void end_event_line(struct header *header, string_id label)
     text_append(&header->text, "\n");
 }
 
-// The format has no units, so a time says its own, as in the files of Go's pprof.
+// The format has no units, so a sampled time says its own, as in the files of Go's pprof.
 static void describe_metric(struct header *header, metric_id id)
 {
     const struct metric *metric = &header->profile->metrics.items[id];
     const char *name = id ? profile_text(header->profile, metric->name) : "cpu";
     bool is_time = !id || string_equals(profile_text(header->profile, metric->unit), "nanoseconds");
-    AUTO_FREE char *stem = string_copy_prefix(name, is_time ? strcspn(name, "(") : strlen(name));
-    header->names.items[id] = name_event(header, stem, is_time ? "(ns)" : "");
+    header->names.items[id] =
+        name_event(header, name, is_time && (metric->period || !id) ? "(ns)" : "");
     if (metric->label) {
         text_append_format(&header->text, "event: %s", event_of(header, id));
         end_event_line(header, metric->label);

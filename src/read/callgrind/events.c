@@ -57,7 +57,8 @@ static struct known_event recognise(const struct parser *parser, const char *nam
     for (size_t i = 0; i < COUNT_OF(known_events); i++)
         if (string_equals(known_events[i].name, name))
             return known_events[i];
-    return (struct known_event){.name = name};
+    return (struct known_event){name,
+                                .unit = string_ends_with(name, "(ns)") ? "nanoseconds" : NULL};
 }
 
 static metric_id add_metric(struct parser *parser, const char *name)

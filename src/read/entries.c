@@ -2,11 +2,10 @@
 
 enum { ENDS_ARC = 1, STARTS_ARC = 2, JOINS_ARCS = ENDS_ARC | STARTS_ARC, IS_OWN_ENTRY = 4 };
 
-// Other profilers' arcs, which come without stacks, may meet by chance.
+// Plain arcs, such as other profilers', may meet by chance.
 static bool may_be_entry(const struct profile *profile, const struct arc *arc)
 {
-    const struct run *run = profile_run_of(profile, arc->thread);
-    return run->has_stacks && !run->has_plain_arcs &&
+    return !profile_run_of(profile, arc->thread)->has_plain_arcs &&
            profile->locations.items[arc->site].address != NO_ADDRESS &&
            profile->locations.items[arc->callee].address != NO_ADDRESS;
 }

@@ -17,6 +17,7 @@ run_id reading_add_run(const struct reading *reading, struct run run)
 {
     run.source = builder_string(reading->builder, reading->input->name);
     run.format = builder_string(reading->builder, reading->format->name);
+    run.has_plain_arcs |= reading->format != &capture_format;
     return builder_add_run(reading->builder, run);
 }
 

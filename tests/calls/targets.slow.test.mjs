@@ -71,11 +71,11 @@ class Target extends Workspace {
         return this.compile(object, { compiler: gcc, flags: [...hook, ...linking, ...libraries] });
     }
 
-    emulate(app) {
+    emulate(app, ...variables) {
         fs.rmSync(this.path('dwell.out'), { force: true });
         const qemu = [`qemu-${targets[this.triple].qemu}`, '-L', `/usr/${this.triple}`];
         const folders = `/usr/${this.triple}/lib:${this.path('lib')}`; // not the host's 32-bit libc
-        const env = ['DWELL_OUT=dwell.out', `LD_LIBRARY_PATH=${folders}`];
+        const env = ['DWELL_OUT=dwell.out', `LD_LIBRARY_PATH=${folders}`, ...variables];
         return this.run([...qemu, ...env.flatMap((each) => ['-E', each]), app]);
     }
 }
@@ -118,7 +118,9 @@ for (const [triple, { builds }] of Object.entries(targets)) {
         }
 
         test('threads, with libdwell.so', () => {
-            work.emulate(work.build('threads.c', builds[0], ['-O2', '-pg', '-fPIE'], ['-pie']));
+            const app = work.build('threads.c', builds[0], ['-O2', '-pg', '-fPIE'], ['-pie']);
+            // After any signal, qemu-i386 7.2 gives a thread the newest thread's local storage.
+            work.emulate(app, ...(triple === 'i686-linux-gnu' ? ['DWELL_RATE=0'] : []));
             assertEdges(work.graph(), [['worker', 'leaf', 4_000_000]]);
         });
     });

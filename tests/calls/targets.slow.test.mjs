@@ -35,6 +35,8 @@ const targets = {
     },
 };
 
+const I386 = 'i686-linux-gnu';
+
 class Target extends Workspace {
     constructor(triple) {
         super();
@@ -71,12 +73,21 @@ class Target extends Workspace {
         return this.compile(object, { compiler: gcc, flags: [...hook, ...linking, ...libraries] });
     }
 
-    emulate(app, ...variables) {
+    emulate(app) {
         fs.rmSync(this.path('dwell.out'), { force: true });
         const qemu = [`qemu-${targets[this.triple].qemu}`, '-L', `/usr/${this.triple}`];
         const folders = `/usr/${this.triple}/lib:${this.path('lib')}`; // not the host's 32-bit libc
-        const env = ['DWELL_OUT=dwell.out', `LD_LIBRARY_PATH=${folders}`, ...variables];
+        const env = ['DWELL_OUT=dwell.out', `LD_LIBRARY_PATH=${folders}`];
         return this.run([...qemu, ...env.flatMap((each) => ['-E', each]), app]);
+    }
+
+    // After any signal, qemu-i386 7.2 gives a thread the newest thread's local storage. So these
+    // programs run on the processor itself.
+    runThreaded(app) {
+        if (this.triple !== I386) return this.emulate(app);
+        fs.rmSync(this.path('dwell.out'), { force: true });
+        const LD_LIBRARY_PATH = `/usr/${I386}/lib:${this.path('lib')}`;
+        return this.run([app], { env: { DWELL_OUT: 'dwell.out', LD_LIBRARY_PATH } });
     }
 }
 
@@ -101,7 +112,7 @@ for (const [triple, { builds }] of Object.entries(targets)) {
             });
 
             test(`${build} -pg: arguments and errno, while the tables grow`, () => {
-                work.emulate(work.build('arguments.c', build, ['-O0', '-pg', '-DFEW_SITES']));
+                work.runThreaded(work.build('arguments.c', build, ['-O0', '-pg', '-DFEW_SITES']));
                 const callees = ['take_vectors', 'take_scalars', 'take_variadic'];
                 const edges = callees.map((callee) => ['call_from_many_sites', callee, 128]);
                 assertEdges(work.graph(), edges);
@@ -118,9 +129,9 @@ for (const [triple, { builds }] of Object.entries(targets)) {
         }
 
         test('threads, with libdwell.so', () => {
-            const app = work.build('threads.c', builds[0], ['-O2', '-pg', '-fPIE'], ['-pie']);
-            // After any signal, qemu-i386 7.2 gives a thread the newest thread's local storage.
-            work.emulate(app, ...(triple === 'i686-linux-gnu' ? ['DWELL_RATE=0'] : []));
+            const loader = `-Wl,--dynamic-linker=/usr/${triple}/lib/ld-linux.so.2`;
+            const linking = triple === I386 ? ['-pie', loader] : ['-pie'];
+            work.runThreaded(work.build('threads.c', builds[0], ['-O2', '-pg', '-fPIE'], linking));
             assertEdges(work.graph(), [['worker', 'leaf', 4_000_000]]);
         });
     });

@@ -39,7 +39,10 @@ test('a derived metric can lead, with measured totals', () => {
 
 test('text shows the usual columns unasked, and says what they mean', () => {
     const { stdout } = work.dwell(['report', file]);
-    assert.match(stdout, /CEst +D1m +D1m% +LLm +Bm +Function\b.*\n.* 3,240 +200 +50\.0% +3 +4 +walk/);
+    assert.match(
+        stdout,
+        /CEst +D1m +D1m% +LLm +Bm +Function\b.*\n.* 3,240 +200 +50\.0% +3 +4 +walk/,
+    );
     assert.match(stdout, /D1m% +47\.6% +level 1 data cache misses, as a share of data reads/);
     assert.doesNotMatch(work.dwell(['report', file, '--metric', 'Ir']).stdout, /CEst/);
 });

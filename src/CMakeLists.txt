@@ -14,6 +14,7 @@ target_compile_definitions(dwell_tool PUBLIC DWELL_VERSION="${PROJECT_VERSION}"
 dwell_use_library(dwell_tool elfutils/libdw.h dw libdw-dev)
 dwell_use_library(dwell_tool gelf.h elf libelf-dev)
 dwell_use_library(dwell_tool libiberty/demangle.h iberty libiberty-dev)
+dwell_use_library(dwell_tool capstone/capstone.h capstone libcapstone-dev)
 dwell_use_library(dwell_tool zlib.h z zlib1g-dev)
 dwell_use_library(dwell_tool zstd.h zstd libzstd-dev)
 dwell_check_libraries()

@@ -1,5 +1,7 @@
 #include "analysis/flow.h"
 
+#include "base/units.h"
+
 static uint32_t function_at(struct flow *flow, struct hash_index *index, struct place place,
                             location_id location)
 {
@@ -113,6 +115,23 @@ double flow_arc_cost(const struct flow *flow, const struct flow_arc *arc, struct
     reach = flow_pass(flow, reach, flow->grouping->selection->profile->arcs.items[arc->arc].site);
     return arc->share *
            (reach.focused * callee->cost_if_focused + reach.unfocused * callee->cost_if_unfocused);
+}
+
+int64_t flow_sample_total(const struct flow *flow, const struct flow_sample *sample)
+{
+    const struct selection *selection = flow->grouping->selection;
+    struct reach reach = flow->components.items[sample->component].reach;
+    return selection->narrows_stacks ? round_saturating(flow_sample_cost(flow, sample, reach))
+                                     : selection_cost(selection, sample->sample);
+}
+
+int64_t flow_arc_total(const struct flow *flow, const struct flow_arc *arc, bool *is_exact)
+{
+    const struct selection *selection = flow->grouping->selection;
+    *is_exact = arc->is_measured && !selection->narrows_code && arc->from != arc->to;
+    return *is_exact ? column_value(&selection_metric(selection)->arc_values, arc->arc)
+                     : round_saturating(
+                           flow_arc_cost(flow, arc, flow->components.items[arc->from].reach));
 }
 
 static double component_cost(const struct flow *flow, uint32_t id, struct reach reach)

@@ -64,6 +64,9 @@ struct reach flow_pass(const struct flow *flow, struct reach reach, location_id 
 double flow_sample_cost(const struct flow *flow, const struct flow_sample *sample,
                         struct reach reach);
 double flow_arc_cost(const struct flow *flow, const struct flow_arc *arc, struct reach reach);
+// The same two over all of the function's runs. An arc's is exact if the source measured it.
+int64_t flow_sample_total(const struct flow *flow, const struct flow_sample *sample);
+int64_t flow_arc_total(const struct flow *flow, const struct flow_arc *arc, bool *is_exact);
 
 static inline location_id flow_sample_location(const struct flow *flow,
                                                const struct flow_sample *sample)

@@ -7,10 +7,7 @@ void flow_add_self_costs(const struct flow *flow, struct call_tree *tree)
 {
     const struct selection *selection = flow->grouping->selection;
     vec_each (sample, &flow->samples) {
-        struct reach reach = flow->components.items[sample->component].reach;
-        int64_t cost = selection->narrows_stacks
-                           ? round_saturating(flow_sample_cost(flow, sample, reach))
-                           : selection_cost(selection, sample->sample);
+        int64_t cost = flow_sample_total(flow, sample);
         if (!cost)
             continue;
         struct place place = place_of_sample(&selection->profile->samples.items[sample->sample]);
@@ -72,11 +69,8 @@ static void add_arc(struct totalling *totalling, const struct flow *flow,
     struct grouping *grouping = flow->grouping;
     const struct selection *selection = grouping->selection;
     const struct arc *arc = &selection->profile->arcs.items[flowing->arc];
-    bool is_exact =
-        flowing->is_measured && !selection->narrows_code && flowing->from != flowing->to;
-    int64_t cost = is_exact ? column_value(&selection_metric(selection)->arc_values, flowing->arc)
-                            : round_saturating(flow_arc_cost(
-                                  flow, flowing, flow->components.items[flowing->from].reach));
+    bool is_exact;
+    int64_t cost = flow_arc_total(flow, flowing, &is_exact);
     uint32_t cycle = flow->components.items[flowing->to].cycle;
     if (!cost && (!cycle || selection->narrows_code))
         return;

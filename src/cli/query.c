@@ -221,3 +221,8 @@ void query_print_notes(const struct query *query)
     vec_each (note, &query->notes)
         terminal_print_note(note->problem, note->cure);
 }
+
+const string_vec *query_executables(void)
+{
+    return &settings.reading.executables;
+}

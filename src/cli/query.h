@@ -16,6 +16,9 @@ extern const struct cli_option input_options[], filter_options[], grouping_optio
         "Filters", filter_options                                       \
     }
 
+// Those of grouping_options that follow --by.
+#define NAMING_OPTIONS (&grouping_options[1])
+
 // A zeroed query is empty. It must not move once it is open.
 struct query {
     bool needs_only_rows; // set before opening it, if nothing finer than --by is shown
@@ -36,3 +39,6 @@ MUST_USE struct error *query_switch_metric(struct query *query, const char *metr
 
 // Ends the report with its notes, on standard error, unless its format holds them itself.
 void query_print_notes(const struct query *query);
+
+// The binaries that --exe named.
+const string_vec *query_executables(void);

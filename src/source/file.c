@@ -50,6 +50,20 @@ static struct error *read_text(struct source_file *file, size_t size)
     return NULL;
 }
 
+static int64_t modified_ns_of(const struct stat *status)
+{
+    int64_t ns;
+    if (__builtin_mul_overflow(status->st_mtim.tv_sec, NS_PER_SECOND, &ns))
+        return INT64_MAX;
+    return add_saturating(ns, status->st_mtim.tv_nsec);
+}
+
+int64_t source_modified_ns(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? modified_ns_of(&status) : 0;
+}
+
 struct error *source_file_read(struct source_file *file, const struct source_search *search,
                                const char *recorded_path)
 {
@@ -61,9 +75,7 @@ struct error *source_file_read(struct source_file *file, const struct source_sea
         return error_failure("%s has %s, and no source over %s is read", file->path,
                              format_size((double)status.st_size).text,
                              format_size(SOURCE_LARGEST_FILE).text);
-    if (__builtin_mul_overflow(status.st_mtim.tv_sec, NS_PER_SECOND, &file->modified_ns))
-        file->modified_ns = INT64_MAX;
-    file->modified_ns = add_saturating(file->modified_ns, status.st_mtim.tv_nsec);
+    file->modified_ns = modified_ns_of(&status);
     return read_text(file, (size_t)status.st_size);
 }
 

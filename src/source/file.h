@@ -21,6 +21,9 @@ MUST_USE struct error *source_file_read(struct source_file *file,
                                         const char *recorded_path);
 void source_file_deinit(struct source_file *file);
 
+// When any file was last written, for comparing with `modified_ns`. 0 if there is no such file.
+int64_t source_modified_ns(const char *path);
+
 static inline size_t source_line_count(const struct source_file *file)
 {
     return file->line_starts.count;

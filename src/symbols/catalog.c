@@ -118,6 +118,34 @@ static bool stands_for(const struct profile *profile, const struct binary *given
                : is_same_build(profile, &profile->modules.items[id], given, true);
 }
 
+static struct binary *open_recorded(const char *path)
+{
+    struct binary *binary = NULL;
+    if (string_equals(path, VDSO_NAME))
+        return catalog_open_vdso();
+    error_destroy(binary_open(path, &binary));
+    return binary;
+}
+
+struct error *catalog_reopen(const struct profile *profile, module_id id, const string_vec *given,
+                             struct binary **opened)
+{
+    const struct module *module = &profile->modules.items[id];
+    const char *path = profile_text(profile, module->path);
+    bool exists = false;
+    for (size_t i = 0; i <= given->count; i++) {
+        struct binary *binary = open_recorded(i < given->count ? given->items[i] : path);
+        if (binary && is_same_build(profile, module, binary, i < given->count)) {
+            *opened = binary;
+            return NULL;
+        }
+        exists = binary;
+        binary_close(binary);
+    }
+    return error_failure("%s %s; give the binary that ran with --exe", *path ? path : "the program",
+                         exists ? "is not the build that ran" : "was not found");
+}
+
 static struct binary *find_binary(struct catalog *catalog, struct builder *builder, module_id id)
 {
     const struct profile *profile = builder->profile;
@@ -127,11 +155,7 @@ static struct binary *find_binary(struct catalog *catalog, struct builder *build
             return catalog->open.items[i];
 
     const char *path = profile_text(profile, module->path);
-    struct binary *binary = NULL;
-    if (string_equals(path, VDSO_NAME))
-        binary = catalog_open_vdso();
-    else
-        error_destroy(binary_open(path, &binary));
+    struct binary *binary = open_recorded(path);
     if (binary && is_same_build(profile, module, binary, false)) {
         vec_push(&catalog->open, binary);
         return binary;

@@ -36,6 +36,11 @@ const struct partition *catalog_partition(struct catalog *catalog, struct builde
 // paths. A binary that is missing or is another build becomes a note.
 void catalog_name_locations(struct catalog *catalog, struct builder *builder);
 
+// Opens the build that a finished profile ran: one of the `given` files, or that at the recorded
+// path. The binary is the caller's.
+MUST_USE struct error *catalog_reopen(const struct profile *profile, module_id module,
+                                      const string_vec *given, struct binary **binary);
+
 // The kernel's shared page of code, as this process has it; NULL where there is none.
 #define VDSO_NAME "[vdso]"
 struct binary *catalog_open_vdso(void);

@@ -1,0 +1,78 @@
+#include "report/annotate/annotate.h"
+#include "analysis/pattern.h"
+#include "cli/command.h"
+#include "cli/query.h"
+
+static string_vec patterns, folders, maps;
+static int64_t context = 3;
+static bool shows_assembly, is_intel_syntax;
+
+static struct error *run(const string_vec *files, int *status)
+{
+    CLEANUP(source_search_deinit) struct source_search search = {0};
+    vec_each (folder, &folders)
+        source_search_add_folders(&search, *folder);
+    vec_each (map, &maps)
+        TRY(source_search_add_map(&search, *map));
+
+    CLEANUP(query_deinit) struct query query = {0};
+    AUTO_VEC u32_vec wanted = {0};
+    TRY(query_open(&query, files));
+    TRY(pattern_require_functions(query.profile, &patterns, &wanted));
+
+    if (!query.metrics.first && !query.metrics.beside.count)
+        metric_choice_add_usual(&query.metrics, query.profile);
+
+    CLEANUP(annotation_deinit) struct annotation annotation;
+    annotation_init(&annotation, &query.grouping, &query.metrics.beside,
+                    shows_assembly || is_intel_syntax);
+    CLEANUP(materials_deinit)
+    struct materials materials = {.profile = query.profile,
+                                  .search = &search,
+                                  .code_options = {query_executables(), is_intel_syntax},
+                                  .notes = &query.notes};
+    report_annotation(&query.report, &annotation, &materials,
+                      &(struct annotate_options){wanted, context});
+    query_print_notes(&query);
+    *status = EXIT_SUCCESS;
+    return NULL;
+}
+
+static const struct cli_option options[] = {
+    {"function", 'f', "NAME", .list = &patterns,
+     .help = "show every line of this function that has a cost; takes a name or a regular "
+             "expression, and may be repeated"},
+    {"context", 'C', "LINES", .count = &context,
+     .help = "how many lines to show round each hot one; the default is 3"},
+    {"asm", .flag = &shows_assembly, .help = "show the instructions, under their source lines"},
+    {"intel", .flag = &is_intel_syntax, .help = "the same, with Intel's syntax for x86"},
+    {"include", 'I', "DIR", .list = &folders, .is_path = true,
+     .help = "look for source files in this folder too; may be repeated"},
+    {"source-map", .value_name = "OLD=NEW", .list = &maps,
+     .help = "what was compiled in the folder OLD is now in NEW; may be repeated"},
+    {0},
+};
+
+static const struct example examples[] = {
+    {"dwell annotate", "the hot lines of the dearest functions"},
+    {"dwell annotate --function parse --asm", "one function, instruction by instruction"},
+    {"dwell annotate --source-map /build/app=.", "a program that was built elsewhere"},
+    {0},
+};
+
+static const struct option_group groups[] = {{"Listing", options},
+                                             {"Names and units", NAMING_OPTIONS},
+                                             {"Output", table_options},
+                                             INPUT_GROUPS,
+                                             {0}};
+
+const struct command annotate_command = {
+    .name = "annotate",
+    .summary = "show source or disassembly, with the cost of each line",
+    .operands = "[FILE...]",
+    .description = "Shows the source of the dearest functions, with each line's own cost beside it "
+                   "and the cost and count of each call under it. --limit counts functions.",
+    .examples = examples,
+    .groups = groups,
+    .run = run,
+};

@@ -1,0 +1,100 @@
+#include "report/annotate/materials.h"
+
+#include "base/units.h"
+
+void materials_deinit(struct materials *materials)
+{
+    vec_each (file, &materials->files) {
+        if (*file)
+            source_file_deinit(*file);
+        free(*file);
+    }
+    vec_each (module, &materials->modules)
+        code_close(module->code);
+    vec_deinit(&materials->files);
+    vec_deinit(&materials->modules);
+    strings_deinit(&materials->paths);
+}
+
+// A format that does not say when it ran is as old as its file.
+static bool is_newer_than_profile(const struct profile *profile, int64_t modified_ns)
+{
+    vec_each (run, &profile->runs) {
+        int64_t made_ns = run->start_unix_ns;
+        if (!made_ns && run->source)
+            made_ns = source_modified_ns(profile_text(profile, run->source));
+        if (made_ns && modified_ns > made_ns)
+            return true;
+    }
+    return false;
+}
+
+static void count_file(struct file_count *files, const char *path)
+{
+    if (files->count++ == 0)
+        files->first = path;
+}
+
+const struct source_file *materials_source(struct materials *materials, const char *path)
+{
+    string_id id = strings_intern(&materials->paths, path);
+    vec_extend_to(&materials->files, (size_t)id + 1);
+    if (materials->files.items[id])
+        return materials->files.items[id];
+
+    struct source_file *file = materials->files.items[id] = NEW(struct source_file, 1);
+    struct error *error = *path ? source_file_read(file, materials->search, path) : NULL;
+    if (error && file->path)
+        notes_add(materials->notes, "", "%s.", error->message);
+    else if (error)
+        count_file(&materials->missing, strings_text(&materials->paths, id));
+    else if (is_newer_than_profile(materials->profile, file->modified_ns))
+        count_file(&materials->newer, file->path);
+    error_destroy(error);
+    return file;
+}
+
+struct code *materials_code(struct materials *materials, module_id id)
+{
+    vec_extend_to(&materials->modules, (size_t)id + 1);
+    struct module_code *slot = &materials->modules.items[id];
+    if (slot->was_sought)
+        return slot->code;
+    slot->was_sought = true;
+
+    const struct module *module = &materials->profile->modules.items[id];
+    struct error *error = code_open(materials->profile, id, materials->code_options, &slot->code);
+    if (error)
+        notes_add(materials->notes, "", "Costs are shown by address, with no instructions: %s.",
+                  error->message);
+    else if (!module->build_id && !module->file_size &&
+             is_newer_than_profile(materials->profile, code_modified_ns(slot->code)))
+        notes_add(materials->notes, "Record again, or give the binary that ran with --exe.",
+                  "%s is newer than the profile, so its instructions may not be those that ran.",
+                  code_path(slot->code));
+    error_destroy(error);
+    return slot->code;
+}
+
+static char *name_files(struct file_count files, const char *singular, const char *several)
+{
+    if (files.count == 1)
+        return string_format("%s %s", files.first, singular);
+    return string_format("%s and %s more source file%s %s", files.first,
+                         format_count(files.count - 1).text, plural(files.count - 1), several);
+}
+
+void materials_finish(struct materials *materials)
+{
+    if (materials->missing.count) {
+        AUTO_FREE char *files = name_files(materials->missing, "was", "were");
+        notes_add(materials->notes,
+                  "Name the folder with -I DIR, or a moved tree with --source-map OLD=NEW.",
+                  "%s not found, so costs are shown by line number.", files);
+    }
+    if (materials->newer.count) {
+        AUTO_FREE char *files = name_files(materials->newer, "is", "are");
+        notes_add(materials->notes, "Build and record again.",
+                  "%s newer than the profile, so costs may stand beside the wrong lines.", files);
+    }
+}

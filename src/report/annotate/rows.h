@@ -1,0 +1,8 @@
+// An annotation as CSV or JSON. docs/annotate.md lists the fields.
+#pragma once
+
+#include "report/annotate/materials.h"
+#include "report/report.h"
+
+void write_annotation_rows(const struct report *report, const struct annotation *annotation,
+                           struct materials *materials, const u32_vec *functions);

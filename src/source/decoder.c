@@ -1,0 +1,257 @@
+#include "source/decoder.h"
+
+#include "base/text.h"
+
+#include <capstone/capstone.h>
+#include <stdio.h>
+
+enum { MNEMONIC_WIDTH = 7, WORD = 4, LONGEST_X86 = 15 };
+
+static const struct target {
+    uint16_t machine;
+    uint8_t pointer_size; // 0 for any
+    uint8_t step;         // the size of its shortest instruction
+    cs_arch architecture;
+    int mode;
+} targets[] = {
+    {EM_X86_64, 0, 1, CS_ARCH_X86, CS_MODE_64},
+    {EM_386, 0, 1, CS_ARCH_X86, CS_MODE_32},
+    {EM_ARM, 0, 4, CS_ARCH_ARM, CS_MODE_ARM},
+    {EM_AARCH64, 0, 4, CS_ARCH_ARM64, CS_MODE_ARM},
+    {EM_MIPS, 4, 4, CS_ARCH_MIPS, CS_MODE_MIPS32},
+    {EM_MIPS, 8, 4, CS_ARCH_MIPS, CS_MODE_MIPS64},
+    {EM_PPC, 0, 4, CS_ARCH_PPC, CS_MODE_32},
+    {EM_PPC64, 0, 4, CS_ARCH_PPC, CS_MODE_64},
+    {EM_SPARC, 0, 4, CS_ARCH_SPARC, 0},
+    {EM_SPARC32PLUS, 0, 4, CS_ARCH_SPARC, CS_MODE_V9},
+    {EM_SPARCV9, 0, 4, CS_ARCH_SPARC, CS_MODE_V9},
+    {EM_S390, 0, 2, CS_ARCH_SYSZ, 0},
+    {EM_68K, 0, 2, CS_ARCH_M68K, CS_MODE_M68K_040},
+    {EM_XCORE, 0, 2, CS_ARCH_XCORE, 0},
+    {EM_TI_C6000, 0, 4, CS_ARCH_TMS320C64X, 0},
+    {EM_68HC11, 0, 1, CS_ARCH_M680X, CS_MODE_M680X_6811},
+    {EM_68HC12, 0, 1, CS_ARCH_M680X, CS_MODE_M680X_CPU12},
+#if CS_API_MAJOR >= 5
+    {EM_RISCV, 4, 2, CS_ARCH_RISCV, CS_MODE_RISCV32 | CS_MODE_RISCVC},
+    {EM_RISCV, 8, 2, CS_ARCH_RISCV, CS_MODE_RISCV64 | CS_MODE_RISCVC},
+    {EM_SH, 0, 2, CS_ARCH_SH, CS_MODE_SH4A | CS_MODE_SHFPU},
+    {EM_TRICORE, 0, 2, CS_ARCH_TRICORE, CS_MODE_TRICORE_162},
+    {EM_BPF, 0, 8, CS_ARCH_BPF, CS_MODE_BPF_EXTENDED},
+#endif
+};
+
+enum content { CONTENT_CODE, CONTENT_THUMB, CONTENT_DATA };
+
+struct stretch {
+    uint64_t address;
+    enum content content;
+};
+
+struct decoder {
+    const struct binary *binary;
+    const struct target *target;
+    csh handle, thumb_handle;
+    VEC(struct stretch) stretches;
+};
+
+static int compare_stretches(const void *left, const void *right)
+{
+    const struct stretch *a = left, *b = right;
+    return a->address != b->address ? COMPARE(a->address, b->address)
+                                    : COMPARE(a->content, b->content);
+}
+
+// ARM code is marked $a or $x, Thumb code $t and data $d. Stripped, a Thumb function is still odd.
+static void add_stretches(struct decoder *decoder, const struct binary *holder, uint32_t type)
+{
+    GElf_Shdr header;
+    Elf_Scn *section = holder ? binary_section_of_type(holder, type, &header) : NULL;
+    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    GElf_Sym entry;
+    for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
+        const char *name = elf_strptr(holder->elf, header.sh_link, entry.st_name);
+        GElf_Shdr home;
+        if (!name || !gelf_getshdr(elf_getscn(holder->elf, entry.st_shndx), &home) ||
+            !(home.sh_flags & SHF_EXECINSTR))
+            continue;
+        if (GELF_ST_TYPE(entry.st_info) == STT_FUNC)
+            vec_push(&decoder->stretches,
+                     (struct stretch){entry.st_value & ~UINT64_C(1),
+                                      entry.st_value & 1 ? CONTENT_THUMB : CONTENT_CODE});
+        else if (name[0] == '$' && name[1] && strchr("adtx", name[1]))
+            vec_push(&decoder->stretches,
+                     (struct stretch){entry.st_value, name[1] == 't'   ? CONTENT_THUMB
+                                                      : name[1] == 'd' ? CONTENT_DATA
+                                                                       : CONTENT_CODE});
+    }
+}
+
+static enum content content_at(const struct decoder *decoder, uint64_t address)
+{
+    size_t count = vec_count_up_to(&decoder->stretches, address, address);
+    enum content content = count ? decoder->stretches.items[count - 1].content
+                           : decoder->binary->entry & 1 ? CONTENT_THUMB
+                                                        : CONTENT_CODE;
+    return content == CONTENT_THUMB && !decoder->thumb_handle ? CONTENT_CODE : content;
+}
+
+// Big-endian ARM keeps its code little-endian, from version 6 on.
+static bool has_big_endian_code(const struct binary *binary)
+{
+    GElf_Ehdr header;
+    bool is_be8 = binary->machine == EM_ARM && gelf_getehdr(binary->elf, &header) &&
+                  header.e_flags & EF_ARM_BE8;
+    return binary->big_endian && !is_be8 && binary->machine != EM_AARCH64 &&
+           binary->machine != EM_68HC11 && binary->machine != EM_68HC12;
+}
+
+static bool open_handle(const struct decoder *decoder, int mode, csh *handle)
+{
+    mode |= has_big_endian_code(decoder->binary) ? CS_MODE_BIG_ENDIAN : 0;
+    return cs_open(decoder->target->architecture, (cs_mode)mode, handle) == CS_ERR_OK &&
+           cs_option(*handle, CS_OPT_DETAIL, CS_OPT_ON) == CS_ERR_OK;
+}
+
+static struct error *explain_machine(const struct binary *binary)
+{
+    int major, minor;
+    cs_version(&major, &minor);
+    if (binary->machine == EM_RISCV)
+        return error_failure("%s is for RISC-V, which Capstone %d.%d cannot disassemble (5.0 can)",
+                             binary->path, major, minor);
+    return error_failure("%s is for ELF machine %u, which Capstone %d.%d cannot disassemble",
+                         binary->path, binary->machine, major, minor);
+}
+
+struct error *decoder_open(struct binary *binary, bool is_intel_syntax, struct decoder **opened)
+{
+    struct decoder *decoder = NEW(struct decoder, 1);
+    decoder->binary = binary;
+    for (const struct target *target = targets; target < targets + COUNT_OF(targets); target++)
+        if (target->machine == binary->machine &&
+            (!target->pointer_size || target->pointer_size == binary->pointer_size))
+            decoder->target = target;
+    if (!decoder->target || !open_handle(decoder, decoder->target->mode, &decoder->handle) ||
+        (binary->machine == EM_ARM &&
+         !open_handle(decoder, CS_MODE_THUMB, &decoder->thumb_handle))) {
+        decoder_close(decoder);
+        return explain_machine(binary);
+    }
+    if (decoder->target->architecture == CS_ARCH_X86 && !is_intel_syntax)
+        cs_option(decoder->handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
+    if (binary->machine == EM_ARM || binary->machine == EM_AARCH64) {
+        add_stretches(decoder, binary, SHT_SYMTAB);
+        add_stretches(decoder, binary, SHT_DYNSYM);
+        add_stretches(decoder, binary_debug_file(binary), SHT_SYMTAB);
+        vec_sort(&decoder->stretches, compare_stretches);
+    }
+    *opened = decoder;
+    return NULL;
+}
+
+void decoder_close(struct decoder *decoder)
+{
+    if (!decoder)
+        return;
+    if (decoder->handle)
+        cs_close(&decoder->handle);
+    if (decoder->thumb_handle)
+        cs_close(&decoder->thumb_handle);
+    vec_deinit(&decoder->stretches);
+    free(decoder);
+}
+
+// Capstone lacks many instructions with a VEX or EVEX prefix. Their length keeps the rest in step.
+static size_t x86_vector_length(struct bytes code)
+{
+    uint8_t at[LONGEST_X86] = {0};
+    memcpy(at, code.data, MIN(code.size, sizeof at));
+    size_t prefix = at[0] == 0xc5 ? 2 : at[0] == 0xc4 ? 3 : at[0] == 0x62 ? 4 : 0;
+    if (!prefix)
+        return 1;
+    unsigned map = prefix == 2 ? 1 : at[1] & 7, opcode = at[prefix];
+    unsigned mod = at[prefix + 1] >> 6, base = at[prefix + 1] & 7;
+    bool has_index = mod != 3 && base == 4;
+    base = has_index ? at[prefix + 2] & 7 : base;
+    size_t displacement = mod == 1 ? 1 : mod == 2 || (mod == 0 && base == 5) ? 4 : 0;
+    bool has_immediate = map == 3 || (map == 1 && ((opcode & 0xfc) == 0x70 || opcode == 0xc2 ||
+                                                   (opcode >= 0xc4 && opcode <= 0xc6)));
+    return prefix + 2 + has_index + displacement + has_immediate;
+}
+
+static size_t unknown_length(const struct decoder *decoder, enum content content, uint64_t address,
+                             struct bytes code)
+{
+    if (content == CONTENT_DATA)
+        return WORD - address % WORD;
+    if (content == CONTENT_THUMB)
+        return code.size > 1 && code.data[!has_big_endian_code(decoder->binary)] >= 0xe8 ? 4 : 2;
+    return decoder->target->architecture == CS_ARCH_X86 ? x86_vector_length(code)
+                                                        : decoder->target->step;
+}
+
+static void write_bytes(struct bytes code, size_t size, struct decoded *decoded)
+{
+    decoded->size = (uint32_t)MIN(size, code.size);
+    AUTO_VEC text_buffer text = {0};
+    for (size_t i = 0; i < decoded->size; i++)
+        text_append_format(&text, "%s0x%02x", i ? ", " : "", code.data[i]);
+    snprintf(decoded->text, sizeof decoded->text, "%-*s %s", MNEMONIC_WIDTH, ".byte",
+             text_string(&text));
+}
+
+// Capstone sorts the branches of x86 and ARM into groups, but only some of the others'.
+static bool is_branch(const struct decoder *decoder, csh handle, const cs_insn *instruction)
+{
+    cs_arch architecture = decoder->target->architecture;
+    const char *mnemonic = instruction->mnemonic;
+    if (cs_insn_group(handle, instruction, CS_GRP_JUMP) ||
+        cs_insn_group(handle, instruction, CS_GRP_CALL) ||
+        cs_insn_group(handle, instruction, CS_GRP_BRANCH_RELATIVE))
+        return true;
+    return architecture != CS_ARCH_X86 && architecture != CS_ARCH_ARM &&
+           architecture != CS_ARCH_ARM64 &&
+           (mnemonic[0] == 'b' || mnemonic[0] == 'j' || string_equals(mnemonic, "call"));
+}
+
+// On every machine, a direct branch's last operand is where it goes.
+static uint64_t target_of(const struct decoder *decoder, const cs_insn *instruction)
+{
+    const char *space = strrchr(instruction->op_str, ' ');
+    const char *operand = space ? space + 1 : instruction->op_str;
+    bool is_motorola_hex = *operand == '$' && decoder->binary->machine != EM_MIPS;
+    operand += *operand == '#' || is_motorola_hex;
+    char *end;
+    uint64_t target = strtoull(operand, &end, is_motorola_hex ? 16 : 0);
+    target += decoder->binary->machine == EM_RISCV ? instruction->address : 0;
+    return end != operand && !*end && binary_covers(decoder->binary, target) ? target : NO_ADDRESS;
+}
+
+bool decoder_read(struct decoder *decoder, uint64_t address, struct decoded *decoded)
+{
+    struct bytes code = binary_bytes_at(decoder->binary, address);
+    if (!code.size)
+        return false;
+    *decoded = (struct decoded){.target = NO_ADDRESS};
+    enum content content = content_at(decoder, address);
+    csh handle = content == CONTENT_THUMB ? decoder->thumb_handle : decoder->handle;
+    cs_insn *instruction = cs_malloc(handle);
+    if (!instruction)
+        memory_exhausted();
+    // Unlike cs_disasm(), this remembers Thumb's IT block from one instruction to the next.
+    struct bytes rest = code;
+    uint64_t next = address;
+    if (content == CONTENT_DATA ||
+        !cs_disasm_iter(handle, &rest.data, &rest.size, &next, instruction)) {
+        write_bytes(code, unknown_length(decoder, content, address, code), decoded);
+    } else {
+        decoded->size = instruction->size;
+        snprintf(decoded->text, sizeof decoded->text, "%-*s%s%s",
+                 *instruction->op_str ? MNEMONIC_WIDTH : 0, instruction->mnemonic,
+                 *instruction->op_str ? " " : "", instruction->op_str);
+        if (is_branch(decoder, handle, instruction))
+            decoded->target = target_of(decoder, instruction);
+    }
+    cs_free(instruction, 1);
+    return true;
+}

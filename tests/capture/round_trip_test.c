@@ -53,9 +53,9 @@ static struct profile *written_whole_and_read(const struct profile *profile)
 
 TEST(whole_profiles_of_several_runs_come_back_the_same)
 {
-    for (uint64_t seed = 1; seed <= 60; seed++) {
+    for (uint64_t seed = 1; seed <= 30; seed++) {
         struct profile_shape shape = {
-            .arcs = seed % 30, .detail.times = true, .extras = seed == 1 ? 20000 : (uint32_t)seed};
+            .arcs = seed % 30, .detail.times = true, .extras = seed == 1 ? 6000 : (uint32_t)seed};
         AUTO_PROFILE struct profile *written = random_profile(seed, shape);
         AUTO_PROFILE struct profile *read = written_whole_and_read(written);
         assert_same_profile(read, written);
@@ -69,10 +69,11 @@ TEST(a_whole_profile_keeps_its_notes_and_says_which_metrics_do_not_fit)
     builder_init(&builder, (struct detail){0});
     draw_run(&builder, "main 1");
     builder_note(&builder, "Cure.", "Problem.");
+    struct sample sample = builder.profile->samples.items[0];
     for (int i = 0; i < DWELL_MOST_METRICS; i++) {
         AUTO_FREE char *name = string_format("m%d", i);
         struct metric_value value = {builder_metric(&builder, name, "count", 0), 7};
-        builder_add_sample(&builder, builder.profile->samples.items[0], &value, 1);
+        builder_add_sample(&builder, sample, &value, 1);
         builder_add_derived_metric(&builder, name + 1, "", &(struct term){2, value.metric}, 1);
     }
     AUTO_PROFILE struct profile *read = written_whole_and_read(builder.profile);

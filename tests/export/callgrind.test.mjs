@@ -19,7 +19,7 @@ function annotate(...flags) {
     assert.equal(stderr, '');
     const number = (text) => Number(text.replaceAll(',', ''));
     const costs = new Map();
-    const rows = /^ *(-?[\d,]+)[-\d,. ]* [^:\n]+:(.+?)(?: \[[^[]*\])?$/gm;
+    const rows = /^ *(-?[\d,]+)[-\d,. ]* [^:\n]+:(.+?)(?: \[(?:\/.*|\[.*\]|\?\?\?|[\w.-]+)\])?$/gm;
     for (const [, cost, name] of stdout.matchAll(rows))
         costs.set(name, (costs.get(name) ?? 0) + number(cost));
     return { total: number(stdout.match(/^ *(-?[\d,]+).*PROGRAM TOTALS/m)[1]), costs };

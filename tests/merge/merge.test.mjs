@@ -43,7 +43,7 @@ test('the order of the files makes no difference', () => {
 });
 
 test('the output may be an input, and each run keeps its process', () => {
-    work.copy(work.path('a.dwell'), 'sum.dwell');
+    work.dwell(['merge', 'a.dwell', '-o', 'sum.dwell']);
     work.dwell(['merge', 'sum.dwell', 'a.dwell', '-o', 'sum.dwell']);
     work.dwell(['merge', 'sum.dwell', 'a.dwell', '-o', 'sum.dwell']);
     const [one, sum] = [work.report('a.dwell'), work.report('sum.dwell')];

@@ -145,7 +145,7 @@ static void add_extra_costs(struct generator *generator, metric_id metric)
 {
     struct builder *builder = &generator->builder;
     struct metric_value value = {metric, (int64_t)below(generator, 2000) - 1000};
-    struct sample sample = {.time_ns = NO_TIME, .stack = any_stack(generator), .cpu = NO_CPU};
+    struct sample sample = {.time_ns = NO_TIME, .stack = ANY_ROW(generator, stacks), .cpu = NO_CPU};
     sample.thread = ANY_ROW(generator, threads);
     sample.state = below(generator, DWELL_STATES);
     builder_add_sample(builder, sample, &value, 1);

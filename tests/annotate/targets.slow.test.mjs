@@ -12,9 +12,22 @@ import { Workspace } from '../support/index.mjs';
 function disassemble(triple, emulator, ...extra) {
     const space = new Workspace();
     const flags = ['-O2', '-g', '-pg', '-static', ...extra];
-    const program = space.compile('annotate/programs/lines.c', { compiler: `${triple}-gcc`, flags });
+    const program = space.compile('annotate/programs/lines.c', {
+        compiler: `${triple}-gcc`,
+        flags,
+    });
     space.run([`qemu-${emulator}`, program]);
-    return space.dwell(['annotate', 'gmon.out', '--exe', program, '--asm', '-f', 'main', '-C', '99']);
+    return space.dwell([
+        'annotate',
+        'gmon.out',
+        '--exe',
+        program,
+        '--asm',
+        '-f',
+        'main',
+        '-C',
+        '99',
+    ]);
 }
 
 for (const [call, ...target] of [

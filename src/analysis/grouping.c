@@ -147,7 +147,7 @@ static void append_code_name(const struct grouping *grouping, const struct group
     else if (key == KEY_CLASS)
         append_or(name, strings_text(&grouping->class_names, group->class_name), "[global]");
     else if (key == KEY_FILE && !*file && *module)
-        text_append_format(name, "[%s]", module);
+        text_append_format(name, *module == '[' ? "%s" : "[%s]", module);
     else
         append_or(name, key == KEY_FILE ? file : module, "[unknown]");
 }

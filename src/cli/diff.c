@@ -126,6 +126,17 @@ static int apply_gate(const struct diff *diff, double percent)
     return has_failed ? EXIT_GREW : EXIT_SUCCESS;
 }
 
+// A recording that went wrong must not pass for a program that got faster.
+static struct error *require_costs(const struct comparison *comparison)
+{
+    vec_each (query, &comparison->queries)
+        if (!metric_total(selection_metric(&query->selection)))
+            return error_failure("%s: it has no samples, so --fail-above has nothing to judge; "
+                                 "record a longer run, or use `dwell record --exact`",
+                                 footing_source(&query->selection));
+    return NULL;
+}
+
 static struct error *compare(struct comparison *comparison)
 {
     const struct grouping *grouping = &comparison->queries.items[0].grouping;
@@ -149,6 +160,8 @@ static struct error *run(const string_vec *files, int *status)
         TRY(parse_threshold(settings.threshold, &percent));
     TRY(count_old_runs(files, &comparison.request.old_runs));
     TRY(open_files(&comparison, files));
+    if (settings.threshold)
+        TRY(require_costs(&comparison));
     TRY(compare(&comparison));
     gather_notes(&comparison);
 

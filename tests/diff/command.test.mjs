@@ -83,6 +83,12 @@ test('the gate says what grew, and lets the rest pass', () => {
     work.dwell(['diff', 'new.dwell', 'old.dwell', '--fail-above', '0']);
 });
 
+test('a recording with no samples does not pass the gate', () => {
+    work.record(['true'], { flags: ['-F', '1', '-o', 'idle.dwell'] });
+    const gate = work.dwell(['diff', 'old.dwell', 'idle.dwell', '--fail-above', '5'], { status: 1 });
+    assert.match(gate.stderr, /idle\.dwell: it has no samples/);
+});
+
 test('text sets noise apart, and CSV has every row', () => {
     const page = work.dwell([...both, '--function', 'left|right']).stdout;
     assert.match(page, / left .*\n\n.*Within the noise:\n.* right /);

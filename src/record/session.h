@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/writer.h"
+#include "record/event_watch.h"
 #include "record/phases.h"
 #include "record/record.h"
 #include "unwind/unwind.h"
@@ -24,6 +25,7 @@ struct session {
     metric_id cpu_metric;  // the same, or 0 if the event is not CPU time
     metric_id wall_metric; // or 0
     struct phases phases;
+    struct event_watch *watch; // or NULL
     int64_t start_ns;
     int64_t sampled_cpu_ns, lost_cpu_ns;
     struct record_progress progress;

@@ -1,27 +1,137 @@
 /* dwell's runtime. A program needs this header only to talk to the profiler: samples need no
- * change to it, and call counts need only -pg. */
+ * change to it, and call counts need only -pg. Link with -ldwell, or remove every use of it with
+ * -DDWELL_DISABLE. See docs/zones.md.
+ *
+ * All of this works in any thread, library or signal handler, and does nothing unless the program
+ * is being recorded. Arguments are evaluated at most once, and may not be evaluated at all. */
 #ifndef DWELL_H
 #define DWELL_H
+
+#include <stdint.h>
 
 #define DWELL_VERSION_MAJOR 0
 #define DWELL_VERSION_MINOR 1
 #define DWELL_VERSION_PATCH 0
 
-/* Resume and pause the recording of this whole process, from any thread. They do not nest, and do
- * nothing unless the program is being recorded. See `dwell record --paused`. Link with -ldwell, or
- * remove the calls with -DDWELL_DISABLE. */
+/* Levels run from 0, the default, to 255, the finest. Zones above this one are not compiled. */
+#ifndef DWELL_MAX_LEVEL
+#define DWELL_MAX_LEVEL 255
+#endif
+
+/* A zone that lasts to the end of the scope. `name` is a string constant and `level` an integer
+ * constant. `text` is any string, and is copied. `value` is kept as an int64_t. */
+#define DWELL_ZONE(name) DWELL_ZONE_AT(0, name)
+#define DWELL_ZONE_AT(level, name) DWELL_SCOPE_(level, name, dwell_begin_, 0)
+#define DWELL_ZONE_VALUE(name, value) DWELL_SCOPE_(0, name, dwell_begin_value_, (int64_t)(value))
+#define DWELL_ZONE_NAMED(text) DWELL_SCOPE_(0, "", dwell_begin_named_, text)
+
+/* A zone that lasts to the matching end on the same thread, which may be in another function. */
+#define DWELL_BEGIN(name) DWELL_BEGIN_AT(0, name)
+#define DWELL_BEGIN_AT(level, name) DWELL_OPEN_(level, name, dwell_begin_, 0)
+#define DWELL_BEGIN_VALUE(name, value) DWELL_OPEN_(0, name, dwell_begin_value_, (int64_t)(value))
+#define DWELL_BEGIN_NAMED(text) DWELL_OPEN_(0, "", dwell_begin_named_, text)
+#define DWELL_END() DWELL_END_AT(0)
+#define DWELL_END_AT(level) DWELL_CLOSE_(level)
+
+/* A moment; a quantity's value from now on; and the line between one frame and the next. */
+#define DWELL_MARK(name) DWELL_MARK_VALUE(name, 0)
+#define DWELL_MARK_VALUE(name, value) DWELL_POINT_(name, dwell_mark_, (int64_t)(value))
+#define DWELL_COUNTER(name, value) DWELL_POINT_(name, dwell_counter_, (int64_t)(value))
+#define DWELL_FRAME() DWELL_POINT_("frame", dwell_frame_, 0)
+
+/* These link the zone that submits a job to the zone that runs it, on any thread. `id` is an
+ * integer that no other waiting job has. */
+#define DWELL_JOB_SUBMIT(id) DWELL_POINT_("submit", dwell_job_submit_, (uint64_t)(id))
+#define DWELL_JOB_RUN(id) DWELL_POINT_("run", dwell_job_run_, (uint64_t)(id))
+
 #ifdef DWELL_DISABLE
 #define dwell_start() ((void)0)
 #define dwell_stop() ((void)0)
+#define dwell_set_level(level) DWELL_UNUSED_(level)
+#define dwell_thread_name(name) DWELL_UNUSED_(name)
+#define dwell_snapshot() ((void)0)
+
+#define DWELL_UNUSED_(argument) ((void)(0 ? (void)(argument) : (void)0))
+#define DWELL_SCOPE_(level, name, function, argument) DWELL_UNUSED_(argument)
+#define DWELL_OPEN_(level, name, function, argument) DWELL_UNUSED_(argument)
+#define DWELL_POINT_(name, function, argument) DWELL_UNUSED_(argument)
+#define DWELL_CLOSE_(level) ((void)0)
 #else
 #ifdef __cplusplus
 extern "C" {
 #endif
+#pragma GCC visibility push(default)
+
+/* Resume and pause the recording of this whole process. They do not nest. See
+ * `dwell record --paused`. */
 void dwell_start(void);
 void dwell_stop(void);
+/* From now on, leaves out the zones above this level, in every thread. */
+void dwell_set_level(int level);
+/* Names the calling thread in the capture. The name is copied. */
+void dwell_thread_name(const char *name);
+/* Asks `dwell record --last` to save the recent past. */
+void dwell_snapshot(void);
+
+/* The rest serves the macros. Programs compile it in, so the gate's name holds its version. */
+struct dwell_site {
+    const char *name, *file;
+    uint32_t line, level;
+    uint32_t label; /* 0 until first used */
+};
+
+/* Levels below this are recorded. It is 0 during a pause, and -1 if nothing records. */
+extern int dwell_gate_v1_;
+
+void dwell_begin_(struct dwell_site *site, int unused);
+void dwell_begin_value_(struct dwell_site *site, int64_t value);
+void dwell_begin_named_(struct dwell_site *site, const char *text);
+void dwell_end_(void);
+void dwell_mark_(struct dwell_site *site, int64_t value);
+void dwell_counter_(struct dwell_site *site, int64_t value);
+void dwell_frame_(struct dwell_site *site, int unused);
+void dwell_job_submit_(struct dwell_site *site, uint64_t id);
+void dwell_job_run_(struct dwell_site *site, uint64_t id);
+
+#pragma GCC visibility pop
+
+__attribute__((always_inline, no_instrument_function, unused)) static inline void
+dwell_leave_scope_(const int *is_open)
+{
+    if (*is_open)
+        dwell_end_();
+}
+
 #ifdef __cplusplus
 }
 #endif
+
+#define DWELL_GATE_ __atomic_load_n(&dwell_gate_v1_, __ATOMIC_RELAXED)
+#define DWELL_JOIN_(left, right) DWELL_PASTE_(left, right)
+#define DWELL_PASTE_(left, right) left##right
+
+#define DWELL_CALL_IF_(condition, level, name, function, argument)                       \
+    __extension__({                                                                      \
+        const int dwell_is_on_ = (int)(level) <= DWELL_MAX_LEVEL && (condition);         \
+        if (dwell_is_on_) {                                                              \
+            static struct dwell_site dwell_site_ = {name, __FILE__, __LINE__, level, 0}; \
+            function(&dwell_site_, argument);                                            \
+        }                                                                                \
+        dwell_is_on_;                                                                    \
+    })
+
+#define DWELL_SCOPE_(level, name, function, argument)                                         \
+    __attribute__((cleanup(dwell_leave_scope_), unused)) const int DWELL_JOIN_(dwell_zone_,   \
+                                                                               __COUNTER__) = \
+        DWELL_CALL_IF_((int)(level) < DWELL_GATE_, level, name, function, argument)
+#define DWELL_POINT_(name, function, argument) \
+    ((void)DWELL_CALL_IF_(DWELL_GATE_ > 0, 0, name, function, argument))
+
+/* The runtime sees these during a pause too, or it could not tell which begin an end belongs to. */
+#define DWELL_OPEN_(level, name, function, argument) \
+    ((void)DWELL_CALL_IF_(DWELL_GATE_ >= 0, level, name, function, argument))
+#define DWELL_CLOSE_(level) \
+    ((int)(level) <= DWELL_MAX_LEVEL && DWELL_GATE_ >= 0 ? dwell_end_() : (void)0)
 #endif
 
 #endif

@@ -112,7 +112,8 @@ enum { DWELL_JUMP_THREAD, DWELL_JUMP_FROM, DWELL_JUMP_TO, DWELL_JUMP_TAKEN, DWEL
 enum { DWELL_EXECUTION_LOCATION, DWELL_EXECUTION_COUNT, DWELL_EXECUTION_NUMBERS };
 
 enum { DWELL_ZONE_THREAD, DWELL_ZONE_LABEL, DWELL_ZONE_START_TICKS, DWELL_ZONE_TICKS,
-       DWELL_ZONE_DEPTH, DWELL_ZONE_NUMBERS };
+       DWELL_ZONE_DEPTH, DWELL_ZONE_HAS_VALUE, DWELL_ZONE_VALUE, DWELL_ZONE_LINK,
+       DWELL_ZONE_NUMBERS };
 // clang-format on
 
 enum dwell_run_flag {
@@ -207,6 +208,13 @@ enum dwell_event {
     DWELL_EVENT_END,     // time
     DWELL_EVENT_MARK,    // time, label, value
     DWELL_EVENT_COUNTER, // time, label, value
+    DWELL_EVENT_FRAME,   // time, label, value: one frame ends and the next begins
+    DWELL_EVENT_SUBMIT,  // time, label, the job's id
+    DWELL_EVENT_VALUE,   // value, of the innermost zone
+    DWELL_EVENT_LINK,    // the id of the job that the innermost zone runs
+    DWELL_EVENT_GAP,     // zones and points dropped, open zones that outlast it, zones begun in it
+
+    DWELL_EVENT_SHORT_BEGIN = 0x80, // plus a label below 0x80; time
 };
 
 #endif

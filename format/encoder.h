@@ -159,8 +159,12 @@ static inline void dwell_put_arc(struct dwell_events *events, uintptr_t site, ui
 
 static inline void dwell_put_begin(struct dwell_events *events, uint64_t ticks, uint32_t label)
 {
-    dwell_put_timed(events, DWELL_EVENT_BEGIN, ticks);
-    dwell_put_varint(&events->block, label);
+    bool is_short = label < DWELL_EVENT_SHORT_BEGIN;
+    dwell_put_byte(&events->block,
+                   (uint8_t)(is_short ? DWELL_EVENT_SHORT_BEGIN + label : DWELL_EVENT_BEGIN));
+    dwell_put_delta(&events->block, &events->ticks, ticks);
+    if (!is_short)
+        dwell_put_varint(&events->block, label);
 }
 
 static inline void dwell_put_end(struct dwell_events *events, uint64_t ticks)
@@ -168,7 +172,33 @@ static inline void dwell_put_end(struct dwell_events *events, uint64_t ticks)
     dwell_put_timed(events, DWELL_EVENT_END, ticks);
 }
 
-// `event` is DWELL_EVENT_MARK or DWELL_EVENT_COUNTER.
+// Gives the innermost open zone a value.
+static inline void dwell_put_zone_value(struct dwell_events *events, int64_t value)
+{
+    dwell_put_byte(&events->block, DWELL_EVENT_VALUE);
+    dwell_put_zigzag(&events->block, value);
+}
+
+// The innermost open zone runs the job that was submitted under this id, which is not 0.
+static inline void dwell_put_zone_link(struct dwell_events *events, uint64_t job)
+{
+    dwell_put_byte(&events->block, DWELL_EVENT_LINK);
+    dwell_put_varint(&events->block, job);
+}
+
+// Stands for `dropped` zones and points of this thread, which the reader adds to the tally. Of the
+// zones open before the gap, the outermost `kept` are still open. Inside those, `begun` more began
+// in the gap, and their ends will follow.
+static inline void dwell_put_gap(struct dwell_events *events, uint64_t dropped, uint32_t kept,
+                                 uint32_t begun)
+{
+    dwell_put_byte(&events->block, DWELL_EVENT_GAP);
+    dwell_put_varint(&events->block, dropped);
+    dwell_put_varint(&events->block, kept);
+    dwell_put_varint(&events->block, begun);
+}
+
+// `event` is DWELL_EVENT_MARK, _COUNTER, _FRAME or _SUBMIT, whose value is the job's id.
 static inline void dwell_put_point(struct dwell_events *events, enum dwell_event event,
                                    uint64_t ticks, uint32_t label, int64_t value)
 {

@@ -151,8 +151,14 @@ void capture_write_zone(struct capture_writer *writer, const struct zone *zone)
         [DWELL_ZONE_START_TICKS] = (uint64_t)zone->start_ns,
         [DWELL_ZONE_TICKS] = (uint64_t)(zone->end_ns - zone->start_ns),
         [DWELL_ZONE_DEPTH] = zone->depth,
+        [DWELL_ZONE_HAS_VALUE] = zone->has_value,
+        [DWELL_ZONE_VALUE] = (uint64_t)zone->value,
+        [DWELL_ZONE_LINK] = zone->link,
     };
-    blocks_put(&writer->blocks, DWELL_BLOCK_ZONES, (struct dwell_record){NUMBERS(numbers)});
+    struct dwell_record record = {NUMBERS(numbers)};
+    while (record.number_count && !numbers[record.number_count - 1])
+        record.number_count--;
+    blocks_put(&writer->blocks, DWELL_BLOCK_ZONES, record);
 }
 
 void capture_write_point(struct capture_writer *writer, const struct point *point)
@@ -163,7 +169,7 @@ void capture_write_point(struct capture_writer *writer, const struct point *poin
     struct dwell_events events = {.block = *block, .ticks = last->event_ns};
     if (point->thread != last->event_thread)
         dwell_put_thread(&events, point->thread);
-    dwell_put_point(&events, point->is_counter ? DWELL_EVENT_COUNTER : DWELL_EVENT_MARK,
+    dwell_put_point(&events, (enum dwell_event)(DWELL_EVENT_MARK + point->kind),
                     (uint64_t)point->time_ns, point->label, point->value);
     *block = events.block;
     last->event_ns = events.ticks;

@@ -20,6 +20,7 @@ void builder_init(struct builder *builder, struct detail detail)
     vec_extend_to(&profile->stacks, 1);
     vec_extend_to(&profile->metrics, 1);
     vec_extend_to(&profile->labels, 1);
+    vec_extend_to(&profile->zone_sums, 1);
 }
 
 void builder_deinit(struct builder *builder)
@@ -30,6 +31,7 @@ void builder_deinit(struct builder *builder)
         &builder->block_counts, &builder->notes};
     for (size_t i = 0; i < COUNT_OF(indexes); i++)
         hash_index_deinit(indexes[i]);
+    zone_builder_deinit(&builder->zones);
     profile_destroy(builder->profile);
     builder->profile = NULL;
 }
@@ -55,6 +57,7 @@ void builder_name_the_rest(struct builder *builder)
 struct error *builder_finish(struct builder *builder, struct profile **profile)
 {
     builder_name_the_rest(builder);
+    zone_builder_finish(builder);
     if (builder->detail.has_range)
         leave_out_accounts(builder);
     if (builder->left_out_untimed)
@@ -263,23 +266,6 @@ void builder_add_block_count(struct builder *builder, struct block_count block)
     size_t row = hash_intern(&builder->block_counts, &profile->block_counts, &block, location);
     int64_t *sum = &profile->block_counts.items[row].executions;
     *sum = add_saturating(*sum, executions);
-}
-
-void builder_add_zone(struct builder *builder, struct zone zone)
-{
-    struct detail detail = builder->detail;
-    if (detail.has_range && zone.start_ns < detail.start_ns && zone.end_ns > detail.start_ns)
-        zone.start_ns = detail.start_ns;
-    if (detail.has_range)
-        zone.end_ns = MIN(zone.end_ns, detail.end_ns);
-    if (detail.times && is_in_range(builder, zone.start_ns))
-        vec_push(&builder->profile->zones, zone);
-}
-
-void builder_add_point(struct builder *builder, struct point point)
-{
-    if (builder->detail.times && is_in_range(builder, point.time_ns))
-        vec_push(&builder->profile->points, point);
 }
 
 void builder_note(struct builder *builder, const char *cure, const char *problem_format, ...)

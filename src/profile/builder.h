@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "profile/profile.h"
+#include "profile/zone_builder.h"
 
 // What the command needs kept apart. A zeroed detail keeps everything that has no time.
 struct detail {
@@ -12,6 +13,8 @@ struct detail {
     bool has_range;   // leave out everything before `start_ns`, from `end_ns` on, or untimed
     int64_t start_ns; // since the start of each run
     int64_t end_ns;
+    bool has_level; // leave out zones and points whose label has a level above `level`
+    uint32_t level;
     // Readers of files that give names may then leave these out, and so have fewer locations.
     bool sums_instructions; // addresses and jumps
     bool sums_lines;        // lines, and the files that were inlined
@@ -30,6 +33,7 @@ struct builder {
     bool left_out_untimed;
     struct hash_index modules, functions, frames, locations, stacks, samples, arcs, jumps,
         block_counts, notes;
+    struct zone_builder zones;
 };
 
 void builder_init(struct builder *builder, struct detail detail);
@@ -82,9 +86,26 @@ void builder_add_arc(struct builder *builder, struct arc arc, const struct metri
                      size_t value_count);
 void builder_add_jump(struct builder *builder, struct jump jump);
 void builder_add_block_count(struct builder *builder, struct block_count block);
-// A zone that straddles an end of the range is cut there.
-void builder_add_zone(struct builder *builder, struct zone zone);
+
+// Zones and points are always summed, and kept singly too if times are asked for. A zone that
+// straddles an end of the range is cut there. The time of one that is left out stays with the zone
+// around it.
 void builder_add_point(struct builder *builder, struct point point);
+// For a source of whole zones, each thread's in the order in which they began. A zone lies in the
+// last one before it that has a lower depth and spans it.
+void builder_add_zone(struct builder *builder, struct zone zone);
+
+// For a source of begins and ends.
+void builder_begin_zone(struct builder *builder, thread_id thread, label_id label, int64_t time_ns);
+// Returns false if no zone is open.
+bool builder_end_zone(struct builder *builder, thread_id thread, int64_t time_ns);
+// To be given a value or a link. NULL if no zone is open, or its begin is lost.
+struct zone *builder_innermost_zone(struct builder *builder, thread_id thread);
+// Events are missing: all but the outermost `kept` open zones have lost their ends, and then
+// `begun` zones their begins. Returns how many lost their ends, and are left out.
+size_t builder_skip_zones(struct builder *builder, thread_id thread, uint32_t kept, uint32_t begun);
+// Ends all of a thread's open zones, and returns how many that was.
+size_t builder_end_open_zones(struct builder *builder, thread_id thread, int64_t time_ns);
 
 // Problem and cure are whole sentences; the cure may be "". A repeated note is kept once.
 void builder_note(struct builder *builder, const char *cure, const char *problem_format, ...)

@@ -13,6 +13,10 @@ void profile_destroy(struct profile *profile)
     }
     vec_each (derived, &profile->derived_metrics)
         vec_deinit(&derived->terms);
+    vec_each (sum, &profile->zone_sums)
+        durations_deinit(&sum->durations);
+    vec_each (sum, &profile->point_sums)
+        durations_deinit(&sum->intervals);
     strings_deinit(&profile->strings);
     vec_deinit(&profile->runs);
     vec_deinit(&profile->processes);
@@ -30,7 +34,9 @@ void profile_destroy(struct profile *profile)
     vec_deinit(&profile->jumps);
     vec_deinit(&profile->block_counts);
     vec_deinit(&profile->zones);
+    vec_deinit(&profile->zone_sums);
     vec_deinit(&profile->points);
+    vec_deinit(&profile->point_sums);
     vec_deinit(&profile->notes);
     free(profile);
 }

@@ -6,9 +6,10 @@
 
 #include "base/strings.h"
 #include "format/capture.h"
+#include "profile/durations.h"
 
 typedef uint32_t run_id, process_id, thread_id, module_id, function_id, frame_id, location_id,
-    stack_id, metric_id, label_id;
+    stack_id, metric_id, label_id, zone_sum_id;
 
 #define NO_TIME INT64_MIN
 #define NO_ADDRESS UINT64_MAX
@@ -169,20 +170,54 @@ struct label {
     uint32_t level;
 };
 
+// A thread's zones stand in the order in which they began, so each comes before those inside it.
 struct zone {
     int64_t start_ns, end_ns;
     thread_id thread;
     label_id label;
-    uint32_t depth;
+    uint32_t depth; // 0 for the outermost
+    bool has_value;
+    int64_t value;
+    uint64_t link; // the job that it runs: the value of a submission in its process; or 0
 };
 
-// A mark, or one value of a counter.
+// All the zones of one thread that have one path of labels. Parents come first. A row counts no
+// zone if each of its own was lost or out of range.
+struct zone_sum {
+    zone_sum_id parent;
+    thread_id thread;
+    label_id label;
+    int64_t self_ns; // outside the zones within
+    struct durations durations;
+};
+
+// In the order of their events, from DWELL_EVENT_MARK.
+enum point_kind {
+    POINT_MARK,
+    POINT_COUNTER,
+    POINT_FRAME,      // one frame ends and the next begins
+    POINT_SUBMISSION, // of a job, whose id is the value
+    POINT_KINDS
+};
+
 struct point {
     int64_t time_ns;
     int64_t value;
     thread_id thread;
     label_id label;
-    bool is_counter;
+    enum point_kind kind;
+};
+
+// All the points of one thread that have one label and kind.
+struct point_sum {
+    thread_id thread;
+    label_id label;
+    enum point_kind kind;
+    int64_t count;
+    int64_t first_ns, last_ns;
+    int64_t least, most, last; // of the values
+    double value_sum;
+    struct durations intervals; // from each frame to the next; empty for other kinds
 };
 
 // Something that makes the figures less than they seem, and what to do about it.
@@ -204,6 +239,7 @@ struct profile {
     VEC(struct stack) stacks;
     VEC(struct metric) metrics;
     VEC(struct label) labels;
+    VEC(struct zone_sum) zone_sums;
 
     // These have no blank row.
     VEC(struct derived_metric) derived_metrics;
@@ -211,8 +247,9 @@ struct profile {
     VEC(struct arc) arcs;
     VEC(struct jump) jumps;
     VEC(struct block_count) block_counts;
-    VEC(struct zone) zones;
-    VEC(struct point) points;
+    VEC(struct zone) zones;   // kept only when times are asked for
+    VEC(struct point) points; // likewise
+    VEC(struct point_sum) point_sums;
     VEC(struct note) notes;
 };
 

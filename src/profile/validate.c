@@ -108,7 +108,8 @@ static const char *find_broken_measurement(const struct profile *profile)
             zone->end_ns < zone->start_ns)
             return "a zone";
     vec_each (point, &profile->points)
-        if (!IS_ROW(point->thread, threads) || !IS_ROW(point->label, labels) || point->time_ns < 0)
+        if (!IS_ROW(point->thread, threads) || !IS_ROW(point->label, labels) ||
+            point->time_ns < 0 || point->kind >= POINT_KINDS)
             return "a mark";
     return NULL;
 }
@@ -130,11 +131,14 @@ static bool sums_fit(const struct profile *profile)
         counts = add_saturating(counts, arc->calls);
     vec_each (jump, &profile->jumps)
         counts = add_saturating(counts, MAX(jump->executed, jump->taken));
+    int64_t zone_ns = 0;
+    vec_each (sum, &profile->zone_sums)
+        zone_ns = add_saturating(zone_ns, sum->durations.total_ns);
     vec_each (metric, &profile->metrics)
         if (sum_of_sizes(&metric->sample_values) > LARGEST_SUM ||
             sum_of_sizes(&metric->arc_values) > LARGEST_SUM)
             return false;
-    return counts <= LARGEST_SUM;
+    return counts <= LARGEST_SUM && zone_ns <= LARGEST_SUM;
 }
 
 // Once files have been added up, none can be blamed alone.

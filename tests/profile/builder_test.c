@@ -80,8 +80,9 @@ TEST(a_range_cuts_zones_and_leaves_out_the_kernel_time_of_the_whole_run)
     label_id label = builder_add_label(&builder, (struct label){0});
     const int64_t spans[][2] = {{0, 10}, {5, 15}, {0, 30}, {20, 25}};
     for (size_t i = 0; i < COUNT_OF(spans); i++) {
-        builder_add_zone(&builder, (struct zone){spans[i][0], spans[i][1], 1, label, 0});
-        builder_add_point(&builder, (struct point){spans[i][1], 0, 1, label, false});
+        builder_add_zone(&builder,
+                         (struct zone){spans[i][0], spans[i][1], .thread = 1, .label = label});
+        builder_add_point(&builder, (struct point){spans[i][1], 0, 1, label, POINT_MARK});
     }
     AUTO_PROFILE struct profile *profile = NULL;
     assert_ok(builder_finish(&builder, &profile));

@@ -13,8 +13,8 @@ static struct profile *sound_profile(void)
     builder_init(&builder, (struct detail){.times = true});
     draw_run(&builder, "main;a;+b 1 @1\n main 1\n main -> a 1");
     label_id label = builder_add_label(&builder, (struct label){0});
-    builder_add_zone(&builder, (struct zone){1, 2, 1, label, 0});
-    builder_add_point(&builder, (struct point){1, 0, 1, label, false});
+    builder_add_zone(&builder, (struct zone){1, 2, .thread = 1, .label = label});
+    builder_add_point(&builder, (struct point){1, 0, 1, label, POINT_MARK});
     builder_note(&builder, "", "A note.");
     struct profile *profile;
     assert_ok(builder_finish(&builder, &profile));

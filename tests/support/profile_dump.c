@@ -167,7 +167,8 @@ char *profile_dump(const struct profile *profile)
     }
     vec_each (point, &profile->points) {
         text_append_format(&line, "%s %" PRId64 " at %" PRId64,
-                           point->is_counter ? "counter" : "mark", point->value, point->time_ns);
+                           (const char *[]){"mark", "counter", "frame", "submission"}[point->kind],
+                           point->value, point->time_ns);
         dump_label(&line, profile, point->label);
         dump_thread(&line, profile, point->thread);
         end_line(&lines, &line);

@@ -166,10 +166,13 @@ static void add_extra_events(struct generator *generator)
     zone.thread = ANY_ROW(generator, threads);
     zone.label = ANY_ROW(generator, labels);
     zone.depth = below(generator, 4);
+    zone.has_value = zone.start_ns % 3 == 0;
+    zone.value = zone.has_value ? 500 - zone.end_ns % 1000 : 0;
+    zone.link = (uint64_t)zone.start_ns % 4;
     builder_add_zone(&generator->builder, zone);
     builder_add_point(&generator->builder,
                       (struct point){zone.end_ns, 500 - zone.start_ns % 1000, zone.thread,
-                                     zone.label, one_in(generator, 2)});
+                                     zone.label, (enum point_kind)below(generator, POINT_KINDS)});
 }
 
 static void add_extras(struct generator *generator, uint32_t count)

@@ -25,10 +25,8 @@ void decoder_deinit(struct decoder *decoder)
     vec_each (space, &decoder->spaces)
         address_space_deinit(space);
     vec_deinit(&decoder->spaces);
-    id_map_deinit(&decoder->open_zones_of_thread);
-    vec_each (open, &decoder->open_zones)
-        vec_deinit(&open->zones);
-    vec_deinit(&decoder->open_zones);
+    id_map_deinit(&decoder->zone_thread_of_id);
+    vec_deinit(&decoder->zone_threads);
     vec_deinit(&decoder->values);
 }
 

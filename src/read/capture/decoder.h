@@ -5,9 +5,9 @@
 #include "read/reader.h"
 #include "unwind/address_space.h"
 
-// The zones that one thread has begun and not yet ended.
-struct open_zones {
-    VEC(struct zone) zones;
+// A thread that has had events of zones.
+struct zone_thread {
+    thread_id thread;
     uint8_t stream;  // that last spoke of them
     uint32_t losses; // of that stream, at that time
 };
@@ -25,15 +25,15 @@ struct decoder {
     uint8_t stream;                 // of the block in hand
     uint32_t losses[UINT8_MAX + 1]; // how often each stream has lost blocks
     uint64_t undefined_uses;
-    int64_t unusable_events; // ends of zones whose other end is lost, and events with no clock
+    int64_t clockless_events, ends_without_begin, zones_without_end;
 
     struct id_map rows[DWELL_BLOCK_KINDS]; // for each kind, from the file's ids to the profile's
     i64_vec periods;                       // by the profile's metric: other runs have their own
     struct id_map depth_of_frame;          // by the profile's frame, for those that are inlined
     struct id_map space_of_process;        // from a profile's process to `spaces`, plus one
     VEC(struct address_space) spaces;
-    struct id_map open_zones_of_thread; // likewise
-    VEC(struct open_zones) open_zones;
+    struct id_map zone_thread_of_id; // from the file's thread to `zone_threads`, plus one
+    VEC(struct zone_thread) zone_threads;
     VEC(struct metric_value) values;
     struct frame_walks frame_walks;
 };

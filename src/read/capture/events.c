@@ -8,6 +8,7 @@ struct event_stream {
     struct decoder *decoder;
     struct cursor *in;
     uint64_t thread;
+    thread_id zone_thread; // its row, once an event of zones has needed it
     int32_t cpu;
     uint64_t ticks, address;
     u32_vec locations;
@@ -108,78 +109,118 @@ static void read_arc(struct event_stream *stream)
 
 // A lost block may have ended some open zones and begun others, so no later end can be matched
 // with a begin from before it.
-static void forget_doubtful_zones(struct decoder *decoder, struct open_zones *open)
+static void forget_doubtful_zones(struct decoder *decoder, const struct zone_thread *known)
 {
-    if (open->losses != decoder->losses[open->stream]) {
-        decoder->unusable_events += (int64_t)open->zones.count;
-        open->zones.count = 0;
-    }
+    if (known->losses != decoder->losses[known->stream])
+        decoder->zones_without_end +=
+            (int64_t)builder_skip_zones(decoder->builder, known->thread, 0, 0);
 }
 
-static struct open_zones *open_zones(const struct event_stream *stream)
+static thread_id find_zone_thread(const struct event_stream *stream)
 {
     struct decoder *decoder = stream->decoder;
-    uint32_t number = id_map_get(&decoder->open_zones_of_thread, stream->thread);
+    uint32_t number = id_map_get(&decoder->zone_thread_of_id, stream->thread);
     if (!number) {
-        vec_extend_to(&decoder->open_zones, decoder->open_zones.count + 1);
-        number = (uint32_t)decoder->open_zones.count;
-        id_map_set(&decoder->open_zones_of_thread, stream->thread, number);
+        vec_push(&decoder->zone_threads, (struct zone_thread){.thread = current_thread(stream)});
+        number = (uint32_t)decoder->zone_threads.count;
+        id_map_set(&decoder->zone_thread_of_id, stream->thread, number);
     }
-    struct open_zones *open = &decoder->open_zones.items[number - 1];
-    forget_doubtful_zones(decoder, open);
-    open->stream = decoder->stream;
-    open->losses = decoder->losses[decoder->stream];
-    return open;
+    struct zone_thread *known = &decoder->zone_threads.items[number - 1];
+    forget_doubtful_zones(decoder, known);
+    known->stream = decoder->stream;
+    known->losses = decoder->losses[decoder->stream];
+    return known->thread;
+}
+
+static thread_id zone_thread(struct event_stream *stream)
+{
+    if (!stream->zone_thread)
+        stream->zone_thread = find_zone_thread(stream);
+    return stream->zone_thread;
 }
 
 static bool is_usable(struct event_stream *stream, int64_t time_ns)
 {
-    stream->decoder->unusable_events += time_ns == NO_TIME;
+    stream->decoder->clockless_events += time_ns == NO_TIME;
     return !stream->in->failed && time_ns != NO_TIME;
 }
 
-static void read_begin(struct event_stream *stream)
+static void read_begin(struct event_stream *stream, uint8_t event)
 {
-    struct zone zone = {.start_ns = read_time(stream)};
-    uint64_t label = cursor_varint(stream->in);
-    if (!is_usable(stream, zone.start_ns))
+    struct decoder *decoder = stream->decoder;
+    int64_t start_ns = read_time(stream);
+    uint64_t label = event == DWELL_EVENT_BEGIN ? cursor_varint(stream->in)
+                                                : (uint64_t)event - DWELL_EVENT_SHORT_BEGIN;
+    if (!is_usable(stream, start_ns))
         return;
-    struct open_zones *open = open_zones(stream);
-    zone.depth = (uint32_t)open->zones.count;
-    zone.thread = current_thread(stream);
-    zone.label = decoder_label(stream->decoder, label);
-    vec_push(&open->zones, zone);
-}
-
-static void end_innermost_zone(struct decoder *decoder, struct open_zones *open, int64_t end_ns)
-{
-    struct zone zone = vec_pop(&open->zones);
-    zone.end_ns = MAX(end_ns, zone.start_ns);
-    builder_add_zone(decoder->builder, zone);
+    thread_id thread = zone_thread(stream);
+    builder_begin_zone(decoder->builder, thread, decoder_label(decoder, label), start_ns);
 }
 
 static void read_end(struct event_stream *stream)
 {
     int64_t end_ns = read_time(stream);
-    if (!is_usable(stream, end_ns))
-        return;
-    struct open_zones *open = open_zones(stream);
-    if (open->zones.count)
-        end_innermost_zone(stream->decoder, open, end_ns);
-    else
-        stream->decoder->unusable_events++;
+    if (is_usable(stream, end_ns) &&
+        !builder_end_zone(stream->decoder->builder, zone_thread(stream), end_ns))
+        stream->decoder->ends_without_begin++;
 }
 
-static void read_point(struct event_stream *stream, bool is_counter)
+static struct zone *innermost_zone(struct event_stream *stream)
 {
-    struct point point = {.time_ns = read_time(stream), .is_counter = is_counter};
+    return stream->in->failed
+               ? NULL
+               : builder_innermost_zone(stream->decoder->builder, zone_thread(stream));
+}
+
+static void read_value(struct event_stream *stream)
+{
+    int64_t value = cursor_zigzag(stream->in);
+    struct zone *zone = innermost_zone(stream);
+    if (zone) {
+        zone->has_value = true;
+        zone->value = value;
+    }
+}
+
+static void read_link(struct event_stream *stream)
+{
+    uint64_t job = cursor_varint(stream->in);
+    struct zone *zone = innermost_zone(stream);
+    if (zone)
+        zone->link = job;
+}
+
+static void read_gap(struct event_stream *stream)
+{
+    struct decoder *decoder = stream->decoder;
+    uint64_t dropped = cursor_varint(stream->in);
+    uint64_t kept = cursor_varint(stream->in), begun = cursor_varint(stream->in);
+    stream->in->failed |= dropped > INT64_MAX || kept > UINT32_MAX || begun > UINT32_MAX;
+    if (stream->in->failed)
+        return;
+    int64_t *lost =
+        &decoder->builder->profile->runs.items[decoder->run].tallies[DWELL_TALLY_LOST_EVENTS];
+    *lost = add_saturating(*lost, (int64_t)dropped);
+    decoder->zones_without_end += (int64_t)builder_skip_zones(decoder->builder, zone_thread(stream),
+                                                              (uint32_t)kept, (uint32_t)begun);
+}
+
+static void read_point(struct event_stream *stream, enum point_kind kind)
+{
+    struct point point = {.time_ns = read_time(stream), .kind = kind};
     uint64_t label = cursor_varint(stream->in);
     point.value = cursor_zigzag(stream->in);
     if (!is_usable(stream, point.time_ns))
         return;
-    point.thread = current_thread(stream);
+    point.thread = zone_thread(stream);
     point.label = decoder_label(stream->decoder, label);
     builder_add_point(stream->decoder->builder, point);
+}
+
+static void read_thread(struct event_stream *stream)
+{
+    stream->thread = cursor_varint(stream->in);
+    stream->zone_thread = 0;
 }
 
 void decode_events(struct decoder *decoder, struct cursor *in)
@@ -187,43 +228,57 @@ void decode_events(struct decoder *decoder, struct cursor *in)
     struct event_stream stream = {.decoder = decoder, .in = in, .cpu = NO_CPU};
     while (cursor_left(in)) {
         uint8_t event = cursor_u8(in);
-        if (event == DWELL_EVENT_THREAD)
-            stream.thread = cursor_varint(in);
+        if (event >= DWELL_EVENT_SHORT_BEGIN || event == DWELL_EVENT_BEGIN)
+            read_begin(&stream, event);
+        else if (event == DWELL_EVENT_END)
+            read_end(&stream);
+        else if (event == DWELL_EVENT_THREAD)
+            read_thread(&stream);
         else if (event == DWELL_EVENT_CPU)
             stream.cpu = (int32_t)(cursor_varint(in) & INT32_MAX) - 1;
         else if (event == DWELL_EVENT_SAMPLE)
             read_sample(&stream);
         else if (event == DWELL_EVENT_ARC)
             read_arc(&stream);
-        else if (event == DWELL_EVENT_BEGIN)
-            read_begin(&stream);
-        else if (event == DWELL_EVENT_END)
-            read_end(&stream);
-        else if (event == DWELL_EVENT_MARK || event == DWELL_EVENT_COUNTER)
-            read_point(&stream, event == DWELL_EVENT_COUNTER);
+        else if (event >= DWELL_EVENT_MARK && event <= DWELL_EVENT_SUBMIT)
+            read_point(&stream, (enum point_kind)(event - DWELL_EVENT_MARK));
+        else if (event == DWELL_EVENT_VALUE)
+            read_value(&stream);
+        else if (event == DWELL_EVENT_LINK)
+            read_link(&stream);
+        else if (event == DWELL_EVENT_GAP)
+            read_gap(&stream);
         else
             in->failed = true;
     }
     vec_deinit(&stream.locations);
 }
 
+static void note_count(struct decoder *decoder, int64_t count, const char *thing,
+                       const char *problem, const char *cure)
+{
+    if (count)
+        builder_note(decoder->builder, cure, "%s has %s %s%s %s.", decoder->reading->input->name,
+                     format_count(count).text, thing, plural(count), problem);
+}
+
 void finish_events(struct decoder *decoder)
 {
-    const char *name = decoder->reading->input->name;
     int64_t unended = 0;
-    vec_each (open, &decoder->open_zones) {
-        forget_doubtful_zones(decoder, open);
-        for (; open->zones.count; unended++)
-            end_innermost_zone(decoder, open, decoder->latest_ns);
+    vec_each (known, &decoder->zone_threads) {
+        forget_doubtful_zones(decoder, known);
+        unended +=
+            (int64_t)builder_end_open_zones(decoder->builder, known->thread, decoder->latest_ns);
     }
     if (unended)
         builder_note(decoder->builder, "",
-                     "%s ends with %s zone%s still open, counted up to its last event.", name,
-                     format_count(unended).text, plural(unended));
-    if (decoder->unusable_events)
-        builder_note(decoder->builder,
-                     "Check that every zone that ends was begun, and that no output is dropped.",
-                     "%s has %s event%s left out, for want of a zone's other end or of the clock.",
-                     name, format_count(decoder->unusable_events).text,
-                     plural(decoder->unusable_events));
+                     "%s ends with %s zone%s still open, counted up to its last event.",
+                     decoder->reading->input->name, format_count(unended).text, plural(unended));
+    note_count(decoder, decoder->ends_without_begin, "end", "of a zone with no begin, left out",
+               "Check that each DWELL_END() follows a DWELL_BEGIN() on its thread, and that no "
+               "output is dropped.");
+    note_count(decoder, decoder->zones_without_end, "zone",
+               "left out for being open when events were lost", "");
+    note_count(decoder, decoder->clockless_events, "event",
+               "left out for coming before the clock was given", "");
 }

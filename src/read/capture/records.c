@@ -239,13 +239,16 @@ static uint32_t on_zone(struct decoder *decoder, const uint64_t *number, const s
 {
     (void)text;
     if (!decoder->has_run_block) {
-        decoder->unusable_events++;
+        decoder->clockless_events++;
         return 0;
     }
     uint64_t start = number[DWELL_ZONE_START_TICKS];
     int64_t end_ns = decoder_time_ns(decoder, start + number[DWELL_ZONE_TICKS]);
     struct zone zone = {.start_ns = decoder_time_ns(decoder, start),
-                        .depth = (uint32_t)number[DWELL_ZONE_DEPTH]};
+                        .depth = (uint32_t)number[DWELL_ZONE_DEPTH],
+                        .has_value = number[DWELL_ZONE_HAS_VALUE],
+                        .value = (int64_t)number[DWELL_ZONE_VALUE],
+                        .link = number[DWELL_ZONE_LINK]};
     zone.end_ns = MAX(end_ns, zone.start_ns);
     zone.thread = decoder_thread(decoder, number[DWELL_ZONE_THREAD]);
     zone.label = decoder_label(decoder, number[DWELL_ZONE_LABEL]);

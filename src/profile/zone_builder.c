@@ -1,0 +1,227 @@
+// Nests zones as they begin and end, and sums them and the points.
+#include "profile/builder.h"
+
+#include "base/units.h"
+
+#define NO_ROW SIZE_MAX
+
+struct open_zone {
+    struct zone zone;     // with its depth as the source has it
+    size_t row;           // kept for it among the single zones
+    zone_sum_id sum;      // if it is hidden, that of the zone around it
+    uint32_t inner_depth; // of the zones directly inside it
+    bool is_hidden;       // by its level, or for want of its begin
+    bool has_end;         // it was added whole
+    uint32_t unknowns;    // if not 0, it stands for so many zones whose begins are lost
+    int64_t inner_ns;     // spent in the zones inside it
+};
+
+struct zone_stack {
+    VEC(struct open_zone) open;
+    uint64_t depth; // counting each unknown zone
+};
+
+static struct zone_stack *stack_of(struct builder *builder, thread_id thread)
+{
+    vec_extend_to(&builder->zones.stacks, (size_t)thread + 1);
+    return &builder->zones.stacks.items[thread];
+}
+
+static bool is_cut_by_level(const struct builder *builder, label_id label)
+{
+    return builder->detail.has_level &&
+           builder->profile->labels.items[label].level > builder->detail.level;
+}
+
+// The new zone is hidden until it is shown.
+static struct open_zone *push(struct zone_stack *stack)
+{
+    vec_reserve(&stack->open, stack->open.count + 1);
+    struct open_zone *open = &stack->open.items[stack->open.count++];
+    bool is_outermost = stack->open.count == 1;
+    open->row = NO_ROW;
+    open->sum = is_outermost ? 0 : open[-1].sum;
+    open->inner_depth = is_outermost ? 0 : open[-1].inner_depth;
+    open->is_hidden = true;
+    open->has_end = false;
+    open->unknowns = 0;
+    open->inner_ns = 0;
+    return open;
+}
+
+static void begin(struct builder *builder, struct zone_stack *stack, const struct zone *zone)
+{
+    struct profile *profile = builder->profile;
+    struct open_zone *open = push(stack);
+    open->zone = *zone;
+    stack->depth++;
+    if (is_cut_by_level(builder, zone->label))
+        return;
+
+    struct zone_sum sum = {.parent = open->sum, .thread = zone->thread, .label = zone->label};
+    open->sum = hash_intern(&builder->zones.zone_sums, &profile->zone_sums, &sum, label);
+    open->inner_depth++;
+    open->is_hidden = false;
+    if (builder->detail.times) {
+        open->row = profile->zones.count;
+        vec_extend_to(&profile->zones, open->row + 1);
+    }
+}
+
+// Returns false if nothing of it is left.
+static bool cut_to_range(const struct detail *detail, struct zone *zone)
+{
+    if (!detail->has_range)
+        return true;
+    if (zone->end_ns > detail->start_ns)
+        zone->start_ns = MAX(zone->start_ns, detail->start_ns);
+    zone->end_ns = MIN(zone->end_ns, detail->end_ns);
+    return zone->start_ns >= detail->start_ns && zone->start_ns < detail->end_ns;
+}
+
+// Takes the innermost entry off, and counts it if `is_whole`.
+static void pop(struct builder *builder, struct zone_stack *stack, bool is_whole)
+{
+    struct profile *profile = builder->profile;
+    struct open_zone *open = &vec_pop(&stack->open);
+    struct zone *zone = &open->zone;
+    int64_t ns = open->inner_ns;
+    stack->depth -= MAX(open->unknowns, 1);
+    if (is_whole && !open->is_hidden && cut_to_range(&builder->detail, zone)) {
+        struct zone_sum *sum = &profile->zone_sums.items[open->sum];
+        ns = zone->end_ns - zone->start_ns;
+        durations_add(&sum->durations, ns);
+        sum->self_ns = add_saturating(sum->self_ns, MAX(ns - open->inner_ns, 0));
+        zone->depth = open->inner_depth - 1;
+        if (open->row != NO_ROW)
+            profile->zones.items[open->row] = *zone;
+    } else if (open->row != NO_ROW && open->row == profile->zones.count - 1) {
+        profile->zones.count--;
+    }
+    if (stack->open.count)
+        open[-1].inner_ns = add_saturating(open[-1].inner_ns, ns);
+}
+
+static bool holds(const struct zone *outer, const struct zone *inner)
+{
+    return outer->depth < inner->depth && outer->start_ns <= inner->start_ns &&
+           outer->end_ns >= inner->end_ns;
+}
+
+void builder_add_zone(struct builder *builder, struct zone zone)
+{
+    struct zone_stack *stack = stack_of(builder, zone.thread);
+    while (stack->open.count &&
+           (!vec_last(&stack->open).has_end || !holds(&vec_last(&stack->open).zone, &zone)))
+        pop(builder, stack, true);
+    begin(builder, stack, &zone);
+    vec_last(&stack->open).has_end = true;
+}
+
+void builder_begin_zone(struct builder *builder, thread_id thread, label_id label, int64_t time_ns)
+{
+    begin(builder, stack_of(builder, thread),
+          &(struct zone){time_ns, time_ns, .thread = thread, .label = label});
+}
+
+bool builder_end_zone(struct builder *builder, thread_id thread, int64_t time_ns)
+{
+    struct zone_stack *stack = stack_of(builder, thread);
+    if (!stack->open.count)
+        return false;
+    struct open_zone *open = &vec_last(&stack->open);
+    if (open->unknowns > 1) {
+        open->unknowns--;
+        stack->depth--;
+        return true;
+    }
+    if (!open->unknowns)
+        open->zone.end_ns = MAX(time_ns, open->zone.start_ns);
+    pop(builder, stack, true);
+    return true;
+}
+
+struct zone *builder_innermost_zone(struct builder *builder, thread_id thread)
+{
+    struct zone_stack *stack = stack_of(builder, thread);
+    return stack->open.count && !vec_last(&stack->open).unknowns ? &vec_last(&stack->open).zone
+                                                                 : NULL;
+}
+
+size_t builder_skip_zones(struct builder *builder, thread_id thread, uint32_t kept, uint32_t begun)
+{
+    struct zone_stack *stack = stack_of(builder, thread);
+    size_t lost = 0;
+    while (stack->depth > kept) {
+        lost += !vec_last(&stack->open).unknowns;
+        pop(builder, stack, false);
+    }
+    // Zones that are said to be kept, and were never seen, are unknown too.
+    uint32_t unknowns = (uint32_t)MIN(kept - stack->depth + begun, UINT32_MAX);
+    if (unknowns) {
+        push(stack)->unknowns = unknowns;
+        stack->depth += unknowns;
+    }
+    return lost;
+}
+
+size_t builder_end_open_zones(struct builder *builder, thread_id thread, int64_t time_ns)
+{
+    struct zone_stack *stack = stack_of(builder, thread);
+    size_t ended = 0;
+    while (stack->open.count) {
+        struct zone *zone = builder_innermost_zone(builder, thread);
+        if (zone && !vec_last(&stack->open).has_end) {
+            zone->end_ns = MAX(time_ns, zone->start_ns);
+            ended++;
+        }
+        pop(builder, stack, true);
+    }
+    return ended;
+}
+
+void builder_add_point(struct builder *builder, struct point point)
+{
+    struct profile *profile = builder->profile;
+    struct zone instant = {.start_ns = point.time_ns, .end_ns = point.time_ns};
+    if (is_cut_by_level(builder, point.label) || !cut_to_range(&builder->detail, &instant))
+        return;
+    if (builder->detail.times)
+        vec_push(&profile->points, point);
+
+    struct point_sum first = {point.thread,         point.label,
+                              point.kind,           .first_ns = point.time_ns,
+                              .least = point.value, .most = point.value};
+    size_t row = hash_intern(&builder->zones.point_sums, &profile->point_sums, &first, kind);
+    struct point_sum *sum = &profile->point_sums.items[row];
+    if (point.kind == POINT_FRAME && sum->count)
+        durations_add(&sum->intervals, MAX(point.time_ns - sum->last_ns, 0));
+    sum->count++;
+    sum->last_ns = point.time_ns;
+    sum->least = MIN(sum->least, point.value);
+    sum->most = MAX(sum->most, point.value);
+    sum->last = point.value;
+    sum->value_sum += (double)point.value;
+}
+
+void zone_builder_finish(struct builder *builder)
+{
+    struct profile *profile = builder->profile;
+    vec_each (stack, &builder->zones.stacks)
+        while (stack->open.count)
+            pop(builder, stack, true);
+    size_t kept = 0;
+    vec_each (zone, &profile->zones)
+        if (zone->thread || zone->label)
+            profile->zones.items[kept++] = *zone;
+    profile->zones.count = kept;
+}
+
+void zone_builder_deinit(struct zone_builder *zones)
+{
+    vec_each (stack, &zones->stacks)
+        vec_deinit(&stack->open);
+    vec_deinit(&zones->stacks);
+    hash_index_deinit(&zones->zone_sums);
+    hash_index_deinit(&zones->point_sums);
+}

@@ -27,7 +27,7 @@ void blocks_send(struct open_blocks *blocks)
 {
     for (enum dwell_block_kind kind = DWELL_BLOCK_RUN; kind < DWELL_BLOCK_KINDS; kind++) {
         struct dwell_block *block = &blocks->of_kind[kind];
-        if (block->start && !dwell_block_is_empty(block))
+        if (block->start && !dwell_block_is_empty(block) && !blocks->history)
             send_bytes(blocks, block->start,
                        dwell_block_seal(block, kind, 0, blocks->sequence++, fast_checksum));
         dwell_block_open(block, blocks->buffers[kind], DWELL_LARGEST_BLOCK);

@@ -16,7 +16,8 @@ struct deltas {
 // Set `descriptor` in a zeroed one, and call blocks_send() to open the first blocks.
 struct open_blocks {
     int descriptor;
-    int write_errno; // of the first write that failed, after which nothing more is written
+    struct history *history; // if set, nothing goes to the descriptor
+    int write_errno;         // of the first write that failed, after which nothing more is written
     uint64_t size;
     uint16_t sequence;
     struct deltas deltas;

@@ -1,6 +1,7 @@
 #include "capture/writer.h"
 
 #include "capture/definitions.h"
+#include "capture/history.h"
 
 #include <assert.h>
 
@@ -20,6 +21,14 @@ struct capture_writer *capture_writer_create(int descriptor, const struct profil
     blocks_send(&writer->blocks);
     definitions_init(&writer->definitions, &writer->blocks, profile);
     define_run(&writer->definitions, run);
+    return writer;
+}
+
+struct capture_writer *capture_writer_for_history(struct history *history,
+                                                  const struct profile *profile, run_id run)
+{
+    struct capture_writer *writer = capture_writer_create(-1, profile, run);
+    writer->blocks.history = history;
     return writer;
 }
 
@@ -46,6 +55,10 @@ stack_id capture_write_stack(struct capture_writer *writer, stack_id parent, loc
 {
     define_new_rows(&writer->definitions);
     stack_id id = ++writer->last_stack;
+    if (writer->blocks.history) {
+        kept_stacks_add(&writer->blocks.history->stacks, id, (struct stack){parent, location});
+        return id;
+    }
     struct dwell_block *block = blocks_reserve(&writer->blocks, DWELL_BLOCK_STACKS, 3);
     if (dwell_block_is_empty(block))
         dwell_put_varint(block, id);
@@ -71,6 +84,10 @@ void capture_write_sample(struct capture_writer *writer, const struct sample *sa
                           const struct metric_value *values, size_t value_count)
 {
     assert(value_count <= DWELL_MOST_METRICS);
+    if (writer->blocks.history) {
+        history_add_sample(writer->blocks.history, sample, values, value_count);
+        return;
+    }
     define_new_rows(&writer->definitions);
     struct dwell_block *block =
         blocks_reserve(&writer->blocks, DWELL_BLOCK_SAMPLES, 8 + 2 * value_count);
@@ -101,7 +118,10 @@ void capture_write_sample(struct capture_writer *writer, const struct sample *sa
 
 void capture_write_arc(struct capture_writer *writer, const struct arc *arc)
 {
-    capture_write_measured_arc(writer, arc, NULL, 0);
+    if (writer->blocks.history)
+        history_add_arc(writer->blocks.history, arc);
+    else
+        capture_write_measured_arc(writer, arc, NULL, 0);
 }
 
 void capture_write_measured_arc(struct capture_writer *writer, const struct arc *arc,
@@ -180,7 +200,9 @@ void capture_write_tally(struct capture_writer *writer, enum dwell_tally tally, 
 {
     uint64_t numbers[] = {
         [DWELL_TALLY_KIND] = tally, [DWELL_TALLY_INCREMENT] = (uint64_t)increment};
-    if (increment > 0)
+    if (increment > 0 && writer->blocks.history)
+        history_add_tally(writer->blocks.history, tally, increment);
+    else if (increment > 0)
         blocks_put(&writer->blocks, DWELL_BLOCK_TALLIES, (struct dwell_record){NUMBERS(numbers)});
 }
 

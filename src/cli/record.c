@@ -18,10 +18,13 @@
 // A shorter run is over before a status line could be read.
 enum { QUIET_START_MS = 500 };
 enum { DEFAULT_RATE = 1000, SMALLEST_STACK = 256 };
+enum { DEFAULT_LAST_MEMORY = 128 << 20, SMALLEST_LAST_MEMORY = 1 << 20, DEFAULT_MAX_SAVES = 20 };
 
 static struct record_options options = {.output = DEFAULT_OUTPUT};
 static int64_t stack_size = -1;
 static int64_t pid = -1, duration_ns = -1, rate_hz = -1;
+static int64_t last_ns = -1, last_memory = -1, max_saves = -1;
+static string_vec triggers;
 static int sampler, event;
 static const char *const sampler_names[] = {[RECORD_SAMPLER_AUTO] = "auto",
                                             [RECORD_SAMPLER_PERF] = "perf",
@@ -58,6 +61,7 @@ static const char *flag_of_sampling(void)
         {"--wall", options.samples_wall},
         {"--stack-size", stack_size >= 0},
         {"--kernel", options.samples_kernel},
+        {"--last", last_ns >= 0},
     };
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         if (flags[i].is_given)
@@ -89,6 +93,26 @@ static struct error *check_call(const string_vec *operands)
     if (options.samples_wall && options.event != RECORD_EVENT_CPU)
         return error_usage("--wall goes with CPU time; record -e %s in another run",
                            record_event_names[event]);
+    return NULL;
+}
+
+static struct error *read_flight_options(struct flight_options *flight)
+{
+    if (last_ns < 0 && (triggers.count || last_memory >= 0 || max_saves >= 0))
+        return error_usage("%s belongs to the flight recorder; add how much to keep: --last 5s",
+                           triggers.count   ? "--trigger"
+                           : max_saves >= 0 ? "--max-saves"
+                                            : "--last-memory");
+    if (last_ns == 0)
+        return error_usage("--last takes a time above 0, such as 5s or 500ms");
+    if (last_memory >= 0 && last_memory < SMALLEST_LAST_MEMORY)
+        return error_usage("--last-memory takes %dM or more", SMALLEST_LAST_MEMORY >> 20);
+    flight->window_ns = MAX(last_ns, 0);
+    flight->most_bytes = last_memory < 0 ? DEFAULT_LAST_MEMORY : last_memory;
+    flight->most_saves = max_saves < 0 ? DEFAULT_MAX_SAVES : max_saves;
+    vec_extend_to(&flight->triggers, triggers.count);
+    for (size_t i = 0; i < triggers.count; i++)
+        TRY(trigger_parse(triggers.items[i], &flight->triggers.items[i]));
     return NULL;
 }
 
@@ -135,6 +159,12 @@ static void show_progress(void *line, enum record_phase phase,
     status_line_show(line, text);
 }
 
+static void announce(void *line, const char *text)
+{
+    status_line_hide(line);
+    message_print("%s", text);
+}
+
 static void print_notes(const struct record_result *result)
 {
     const struct profile *profile = result->profile;
@@ -177,6 +207,7 @@ static struct error *run_record(const string_vec *operands, int *status)
     options.duration_ns = MAX(duration_ns, 0);
     options.sampler = (enum record_sampler)sampler;
     options.event = (enum record_event)event;
+    TRY(read_flight_options(&options.flight));
     TRY(check_call(operands));
     AUTO_FREE char *runtime = installation_runtime();
     bool is_watched = isatty(STDERR_FILENO);
@@ -186,6 +217,7 @@ static struct error *run_record(const string_vec *operands, int *status)
     wanted.runtime = runtime;
     wanted.stack_size = MAX(stack_size, 0);
     wanted.observe = is_watched ? show_progress : announce_waiting;
+    wanted.announce = announce;
     wanted.observer = &line;
 
     struct record_result result;
@@ -226,6 +258,18 @@ static const struct cli_option recording_options[] = {
     {0},
 };
 
+static const struct cli_option flight_options[] = {
+    {"last", 0, "TIME",
+     "keep only the last TIME, and save it on SIGUSR1, dwell_snapshot() or a crash",
+     .duration_ns = &last_ns},
+    {"trigger", 0, "RULE", "also save on 'frame>33ms' or 'zone:NAME>10ms'; may be repeated",
+     .list = &triggers},
+    {"max-saves", 0, "N", "the most captures that triggers and dwell_snapshot() make (20)",
+     .count = &max_saves},
+    {"last-memory", 0, "SIZE", "the most memory for what is kept (128M)", .size = &last_memory},
+    {0},
+};
+
 const struct command record_command = {
     .name = "record",
     .summary = "run a program and record where it spends its time",
@@ -238,10 +282,12 @@ const struct command record_command = {
             {"dwell record -- ./app input.txt", "record into dwell.out"},
             {"dwell record -F 10k -o fast.dwell -- ./app", "sample a short run more often"},
             {"dwell record -p 1234 --duration 10", "record ten seconds of a running process"},
+            {"dwell record --last 5s --trigger 'frame>33ms' ./game", "catch a slow frame"},
             {"dwell record --cache -- ./app", "count instructions and cache misses, line by line"},
             {0},
         },
     .groups = (const struct option_group[]){{"Options", recording_options},
+                                            {"Flight recorder", flight_options},
                                             {"Counting with Valgrind", exact_options},
                                             {0}},
     .operands_are_command = true,

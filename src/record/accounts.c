@@ -48,7 +48,7 @@ static void note_missed_time(struct session *session, int64_t missed_ns, int64_t
                 : "programs that are static, set-user-ID or started without dwell's LD_PRELOAD");
 }
 
-static void settle_time(struct session *session, struct usage usage)
+void accounts_settle_time(struct session *session, struct usage usage)
 {
     int64_t system_ns = usage.system_ns, cpu_ns = usage.cpu_ns;
     capture_write_tally(session->writer, DWELL_TALLY_CPU_NS, cpu_ns);
@@ -77,7 +77,8 @@ void accounts_settle(const struct processes *processes, struct usage usage)
 {
     struct session *session = processes->session;
     const struct record_options *options = session->options;
-    settle_time(session, phases_recorded_usage(&session->phases, usage));
+    if (!session->history) // each window settles its own
+        accounts_settle_time(session, phases_recorded_usage(&session->phases, usage));
     if (options->starts_paused && !session->phases.has_switched)
         builder_note(&session->builder,
                      "Call it before the part to profile, or leave out --paused.",

@@ -8,3 +8,5 @@
 struct usage accounts_read(const struct processes *processes, uint32_t root);
 // `usage` is that of the whole recording, pauses included.
 void accounts_settle(const struct processes *processes, struct usage usage);
+// The part of that which concerns CPU time, for a `usage` that leaves out what was paused.
+void accounts_settle_time(struct session *session, struct usage usage);

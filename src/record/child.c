@@ -46,15 +46,27 @@ static _Noreturn void run_when_released(int gate, char *const *command)
     _exit(127);
 }
 
-struct error *child_fork(struct child *child, char *const *command)
+static sigset_t handled_signals(void)
 {
-    *child = (struct child){.command = command[0], .gate = -1, .signals = -1};
-    sigset_t handled, original_mask;
+    sigset_t handled;
     sigemptyset(&handled);
     sigaddset(&handled, SIGCHLD);
     for (size_t i = 0; i < COUNT_OF(passed_on); i++)
         sigaddset(&handled, passed_on[i]);
+    return handled;
+}
 
+void child_withhold_signal(struct child *child, int number)
+{
+    sigset_t handled = handled_signals();
+    sigdelset(&handled, number);
+    signalfd(child->signals, &handled, 0);
+}
+
+struct error *child_fork(struct child *child, char *const *command)
+{
+    *child = (struct child){.command = command[0], .gate = -1, .signals = -1};
+    sigset_t handled = handled_signals(), original_mask;
     int gate[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) != 0 ||
         (child->signals = signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK)) < 0)

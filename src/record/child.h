@@ -25,6 +25,8 @@ MUST_USE struct error *child_check_command(const char *command);
 
 // From here on the recorder takes its signals through `signals`.
 MUST_USE struct error *child_fork(struct child *child, char *const *command);
+// Leaves a signal that would be passed on pending, for the recorder's own use.
+void child_withhold_signal(struct child *child, int number);
 // Lets it exec with these NAME=VALUE strings added to its environment, and waits until it has.
 MUST_USE struct error *child_release(struct child *child, const string_vec *variables);
 // A child that was never released exits.

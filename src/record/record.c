@@ -6,6 +6,7 @@
 #include "record/attachment.h"
 #include "record/capture_file.h"
 #include "record/child.h"
+#include "record/flight.h"
 #include "record/rendezvous.h"
 #include "record/sampler.h"
 
@@ -22,6 +23,7 @@ struct recorder {
     struct child child; // one of these two is in use
     struct attachment attachment;
     struct processes processes;
+    struct flight flight; // in use if the session has a history
     sampler_vec samplers;
     pollfd_vec wake_sources; // the recorder's own signals come first
     VEC(struct segment) segments;
@@ -82,11 +84,22 @@ static bool attend_segment(struct recorder *recorder, struct segment *segment, i
     return !has_ended;
 }
 
+static struct usage usage_so_far(const struct recorder *recorder)
+{
+    return recorder->is_ending || recorder->attachment.pid
+               ? recorder->usage
+               : accounts_read(&recorder->processes, (uint32_t)recorder->child.pid);
+}
+
 // Takes in all that happened up to now. The order matters: a segment is sent before its process
 // ends, and code is mapped before its arcs are made.
 static void take_round(struct recorder *recorder, bool is_saving)
 {
     int64_t horizon_ns = session_now_ns();
+    bool is_in_flight = recorder->session.history;
+    if (is_in_flight)
+        flight_begin_round(&recorder->flight, horizon_ns);
+    is_saving |= is_in_flight;
     receive_segments(recorder);
     read_phases(recorder);
     vec_each (sampler, &recorder->samplers)
@@ -106,12 +119,15 @@ static void take_round(struct recorder *recorder, bool is_saving)
                 (*sampler)->save(*sampler);
         recorder->write_errno = capture_writer_flush(recorder->session.writer);
     }
+    if (is_in_flight)
+        flight_end_round(&recorder->flight, usage_so_far(recorder));
 }
 
 static void report_progress(struct session *session, enum record_phase phase)
 {
     session->progress.elapsed_ns = session_now_ns() - session->start_ns;
-    session->progress.file_size = capture_writer_size(session->writer);
+    session->progress.file_size =
+        session->history ? session->history->bytes : capture_writer_size(session->writer);
     if (session->options->observe)
         session->options->observe(session->options->observer, phase, &session->progress);
 }
@@ -216,6 +232,8 @@ static struct error *begin_capture(struct recorder *recorder, pid_t pid, int sig
 {
     struct session *session = &recorder->session;
     harden_recorder();
+    if (session->options->flight.window_ns)
+        flight_init(&recorder->flight, &recorder->processes);
     vec_push(&recorder->wake_sources, (struct pollfd){.fd = signals, .events = POLLIN});
     struct sampler_target target = {
         .processes = &recorder->processes,
@@ -248,6 +266,8 @@ static struct error *launch(struct recorder *recorder)
     char phase = session->options->starts_paused ? DWELL_PHASE_PAUSED : DWELL_PHASE_RECORDING;
     vec_push(&recorder->rendezvous.variables, string_format(DWELL_PHASE_VARIABLE "=%c", phase));
     TRY(child_fork(child, session->options->command));
+    if (session->options->flight.window_ns)
+        child_withhold_signal(child, FLIGHT_SIGNAL);
     TRY(begin_capture(recorder, child->pid, child->signals, runtime != NULL));
     return child_release(child, &recorder->rendezvous.variables);
 }
@@ -262,7 +282,7 @@ static struct error *attach(struct recorder *recorder)
     return NULL;
 }
 
-static void finish(struct recorder *recorder)
+static void settle(struct recorder *recorder)
 {
     struct session *session = &recorder->session;
     report_progress(session, RECORD_NAMING);
@@ -277,6 +297,11 @@ static void finish(struct recorder *recorder)
         if ((*sampler)->finish)
             (*sampler)->finish(*sampler);
     accounts_settle(&recorder->processes, recorder->usage);
+}
+
+static void finish_capture(struct recorder *recorder)
+{
+    struct session *session = &recorder->session;
     processes_finish(&recorder->processes);
     catalog_name_locations(&session->catalog, &session->builder);
     capture_write_end(session->writer);
@@ -315,6 +340,7 @@ static void recorder_deinit(struct recorder *recorder)
     vec_each (segment, &recorder->segments)
         segment_close(segment);
     vec_deinit(&recorder->segments);
+    flight_deinit(&recorder->flight);
     processes_deinit(&recorder->processes);
     rendezvous_close(&recorder->rendezvous);
     capture_file_close(&recorder->file);
@@ -333,13 +359,18 @@ struct error *record(const struct record_options *options, struct record_result 
     };
     session_init(&recorder.session, options);
     *result = (struct record_result){0};
-    TRY(capture_file_open(&recorder.file, options->output));
+    TRY(options->flight.window_ns ? flight_check_output(options->output)
+                                  : capture_file_open(&recorder.file, options->output));
     TRY(options->pid ? attach(&recorder) : launch(&recorder));
 
     // From here on, whatever goes wrong, the program runs to its end.
     struct error *error = capture_file_publish(&recorder.file);
     follow(&recorder);
-    finish(&recorder);
+    settle(&recorder);
+    if (options->flight.window_ns)
+        error = flight_finish(&recorder.flight);
+    else
+        finish_capture(&recorder);
     if (!options->pid && !recorder.child.has_ended)
         wait_for_child(&recorder);
     result->exit_status = child_exit_status(&recorder.child);

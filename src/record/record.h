@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "profile/profile.h"
+#include "record/trigger.h"
 
 enum {
     RECORD_HIGHEST_RATE = 20000,
@@ -39,6 +40,13 @@ enum record_event {
 // Also the names of their metrics. Ends in NULL.
 extern const char *const record_event_names[];
 
+struct flight_options {
+    int64_t window_ns; // if not 0, only this much of the past is kept, and saved when asked for
+    int64_t most_bytes;
+    int64_t most_saves; // for triggers and dwell_snapshot() together
+    trigger_vec triggers;
+};
+
 struct record_options {
     char *const *command; // ends in NULL
     int64_t pid;          // if not 0, the process to attach to; the command is then empty
@@ -52,11 +60,20 @@ struct record_options {
     enum record_sampler sampler;
     bool samples_kernel;
     bool samples_wall; // adds the metric `wall`
+    struct flight_options flight;
     // Called a few times a second, unless NULL.
     void (*observe)(void *observer, enum record_phase phase,
                     const struct record_progress *progress);
+    // Called with a line that the user must see at once, unless NULL.
+    void (*announce)(void *observer, const char *line);
     void *observer;
 };
+
+static inline void record_announce(const struct record_options *options, const char *line)
+{
+    if (options->announce)
+        options->announce(options->observer, line);
+}
 
 // Whether the options ask for something that only perf events can give.
 static inline bool record_needs_perf(const struct record_options *options)

@@ -230,7 +230,7 @@ void segment_drain_calls(struct segment *segment, struct session *session, bool 
         // Death is checked first, so that the counts read after it are final.
         bool is_abandoned = chunk->owner && is_dead(segment, chunk->owner);
         read_calls(segment, chunk, session);
-        write_calls(chunk, session, is_last || is_abandoned);
+        write_calls(chunk, session, is_last || is_abandoned || session->history);
         if (is_abandoned && chunk->arcs.count == arc_count(segment, chunk))
             give_back(segment, chunk);
     }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "capture/kept_stacks.h"
 
 #include <sys/utsname.h>
 #include <time.h>
@@ -17,6 +18,7 @@
 
 // Forgetting the written stacks costs only some repetition in the file, and keeps memory flat.
 enum { MOST_REMEMBERED_STACKS = 190000 };
+_Static_assert(MOST_REMEMBERED_STACKS < (int)KEPT_NEWEST_STACKS, "a history must keep them too");
 
 static int64_t read_clock(clockid_t clock)
 {
@@ -87,7 +89,10 @@ void session_begin(struct session *session, int descriptor)
 {
     session_run(session)->start_unix_ns =
         read_clock(CLOCK_REALTIME) - (session_now_ns() - session->start_ns);
-    session->writer = capture_writer_create(descriptor, session->builder.profile, session->run);
+    const struct profile *profile = session->builder.profile;
+    session->writer = session->history
+                          ? capture_writer_for_history(session->history, profile, session->run)
+                          : capture_writer_create(descriptor, profile, session->run);
 }
 
 bool session_uses_perf(const struct session *session)

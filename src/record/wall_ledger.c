@@ -111,7 +111,9 @@ static void begin_wait(struct ledger *ledger, struct wait wait, int64_t doubt_ns
 
 void ledger_still_blocked(struct ledger *ledger, int64_t now_ns)
 {
-    int64_t piece_ns = (now_ns - ledger->wait_began_ns) / PIECES_PER_AGE;
+    // The flight recorder may be asked for the latest moments at any time.
+    int64_t piece_ns =
+        ledger->session->history ? 0 : (now_ns - ledger->wait_began_ns) / PIECES_PER_AGE;
     if (ledger->unwritten_ns >= MIN(MAX(piece_ns, SHORTEST_PIECE_NS), LONGEST_PIECE_NS))
         write_wait(ledger);
     lengthen_wait(ledger, now_ns - ledger->seen_ns);

@@ -1,0 +1,19 @@
+// Writes a stretch of a history, as if the run had begun and ended with it.
+#pragma once
+
+#include "capture/history.h"
+#include "capture/writer.h"
+
+struct window {
+    int64_t start_ns, end_ns;
+    metric_id wall_metric; // or 0; its time leads up to the sample, and is cut to the window
+};
+
+struct window_totals {
+    int64_t samples, lost_samples, calls;
+    struct account account;
+};
+
+// Calls and losses are those of each round that overlaps the window.
+struct window_totals window_write(struct capture_writer *writer, const struct history *history,
+                                  struct window window);

@@ -1,0 +1,156 @@
+#include "record/flight_save.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "capture/window.h"
+#include "record/accounts.h"
+#include "record/capture_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void note_window(struct session *session, struct flight_window wanted, struct window kept)
+{
+    struct quantity length = format_duration((double)(kept.end_ns - kept.start_ns));
+    struct quantity end = format_duration((double)kept.end_ns);
+    if (wanted.reason)
+        builder_note(&session->builder, "", "These are the %s up to %s into the run, when %s.",
+                     length.text, end.text, wanted.reason);
+    else if (kept.start_ns)
+        builder_note(&session->builder, "", "These are the last %s of a run of %s.", length.text,
+                     end.text);
+    if (kept.start_ns > wanted.start_ns)
+        builder_note(&session->builder, "Raise --last-memory, or record fewer zones.",
+                     "The flight recorder's %s of memory held only %s of the %s wanted.",
+                     format_size((double)session->options->flight.most_bytes).text, length.text,
+                     format_duration((double)(wanted.end_ns - wanted.start_ns)).text);
+}
+
+// Returns 0 or an errno.
+static int write_window(struct processes *processes, struct flight_window wanted, int descriptor)
+{
+    struct session *session = processes->session;
+    int64_t start_ns = MIN(MAX(wanted.start_ns, session->history->whole_from_ns), wanted.end_ns);
+    struct window window = {start_ns, wanted.end_ns, session->wall_metric};
+    note_window(session, wanted, window);
+    processes_finish(processes);
+    catalog_name_locations(&session->catalog, &session->builder);
+
+    struct run *run = session_run(session);
+    run->start_unix_ns += window.start_ns;
+    run->elapsed_ns = window.end_ns - window.start_ns;
+    capture_writer_destroy(session->writer);
+    session->writer = capture_writer_create(descriptor, session->builder.profile, session->run);
+    struct window_totals totals = window_write(session->writer, session->history, window);
+    session->sampled_cpu_ns = totals.account.sampled_ns;
+    session->lost_cpu_ns = totals.account.lost_ns;
+    accounts_settle_time(session, (struct usage){totals.account.cpu_ns, totals.account.system_ns});
+    capture_write_end(session->writer);
+    int write_errno = capture_writer_flush(session->writer);
+    session->progress = (struct record_progress){
+        .elapsed_ns = run->elapsed_ns,
+        .samples = totals.samples,
+        .lost_samples = totals.lost_samples,
+        .calls = totals.calls,
+        .file_size = capture_writer_size(session->writer),
+    };
+    return write_errno;
+}
+
+static struct error *write_file(struct capture_file *file, struct processes *processes,
+                                struct flight_window window)
+{
+    const char *output = processes->session->options->output;
+    TRY(capture_file_open(file, output));
+    int write_errno = write_window(processes, window, file->descriptor);
+    if (!write_errno && fdatasync(file->descriptor) != 0 && errno != EINVAL)
+        write_errno = errno;
+    if (write_errno)
+        return error_failure("%s: cannot write it: %s; choose another file with -o", output,
+                             strerror(write_errno));
+    return NULL;
+}
+
+struct error *flight_save_last(struct processes *processes, struct flight_window window)
+{
+    CLEANUP(capture_file_close) struct capture_file file = {.descriptor = -1};
+    TRY(write_file(&file, processes, window));
+    return capture_file_publish(&file);
+}
+
+// The number goes before the extension: dwell.1.out.
+static char *numbered_path(const char *path, unsigned number)
+{
+    const char *base = path_base(path), *dot = strrchr(base, '.');
+    const char *extension = dot && dot != base ? dot : base + strlen(base);
+    return string_format("%.*s.%u%s", (int)(extension - path), path, number, extension);
+}
+
+// Fails with EEXIST rather than replace a file. Some file systems can do only one of the two ways.
+static bool give_new_name(const char *from, const char *to)
+{
+    return renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0 ||
+           (errno != EEXIST && link(from, to) == 0);
+}
+
+static struct error *save_numbered(struct processes *processes, struct flight_window window,
+                                   char **path)
+{
+    CLEANUP(capture_file_close) struct capture_file file = {.descriptor = -1};
+    TRY(write_file(&file, processes, window));
+    for (unsigned number = 1;; number++) {
+        *path = numbered_path(processes->session->options->output, number);
+        if (give_new_name(file.temporary ? file.temporary : "", *path))
+            return NULL;
+        if (errno != EEXIST)
+            return error_failure("%s: cannot make it: %s", *path, strerror(errno));
+        free(*path);
+    }
+}
+
+// The line fits the pipe, so the saver never waits for the recorder.
+static _Noreturn void save_and_answer(struct processes *processes, struct flight_window window,
+                                      int answers)
+{
+    struct run *run = session_run(processes->session);
+    if (run->ending == DWELL_ENDED_UNKNOWN)
+        run->ending = DWELL_ENDED_RUNNING;
+    char *path = NULL;
+    struct error *error = save_numbered(processes, window, &path);
+    char *line = error
+                     ? string_format("nothing was saved when %s: %s", window.reason, error->message)
+                     : string_format("saved %s: %s", path, window.reason);
+    _exit(write(answers, line, MIN(strlen(line), PIPE_BUF)) < 0);
+}
+
+void saver_start(struct saver *saver, struct processes *processes, struct flight_window window)
+{
+    int ends[2] = {-1, -1};
+    pid_t pid = pipe2(ends, O_CLOEXEC | O_NONBLOCK) == 0 ? fork() : -1;
+    if (pid == 0)
+        save_and_answer(processes, window, ends[1]);
+    if (pid > 0) {
+        *saver = (struct saver){pid, ends[0]};
+    } else {
+        AUTO_FREE char *line =
+            string_format("nothing was saved when %s: %s", window.reason, strerror(errno));
+        record_announce(processes->session->options, line);
+        close(ends[0]);
+    }
+    close(ends[1]);
+}
+
+void saver_attend(struct saver *saver, const struct record_options *options, bool waits)
+{
+    if (!saver->pid || waitpid(saver->pid, NULL, waits ? 0 : WNOHANG) == 0)
+        return;
+    char line[PIPE_BUF + 1] = {0};
+    bool has_answered = read(saver->answers, line, PIPE_BUF) > 0;
+    record_announce(options, has_answered ? line : "a capture was lost: its writer was killed");
+    close(saver->answers);
+    *saver = (struct saver){0};
+}

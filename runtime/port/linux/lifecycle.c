@@ -7,6 +7,7 @@
 #include "runtime/port/linux/phase.h"
 #include "runtime/port/linux/share.h"
 #include "runtime/port/linux/tick_ring.h"
+#include "runtime/port/linux/zones/gate.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -28,6 +29,7 @@ static void forget_parent(void)
 {
     dwell_share_forget_parent();
     dwell_calls_forget_parent();
+    dwell_zones_forget_parent();
 }
 
 void *dwell_next_function(void *_Atomic *cache, const char *name)
@@ -59,6 +61,7 @@ __attribute__((constructor(101))) void dwell_runtime_start(void)
     if (is_shadowed())
         return;
     dwell_calls_start();
+    dwell_zones_start();
     if (dwell_share_is_wanted() || dwell_alone_is_wanted())
         pthread_atfork(NULL, NULL, forget_parent);
     dwell_tick_ring_start(); // first, or what follows would seem to be from before the exec

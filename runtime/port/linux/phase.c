@@ -7,6 +7,7 @@
 #include "runtime/port/linux/calls.h"
 #include "runtime/port/linux/lifecycle.h"
 #include "runtime/port/linux/share.h"
+#include "runtime/port/linux/zones/gate.h"
 
 #include <pthread.h>
 #include <sys/resource.h>
@@ -70,6 +71,7 @@ static void switch_to(char wanted)
         if (inherited_phase)
             *inherited_phase = wanted;
         dwell_calls_follow_phase();
+        dwell_zones_follow_phase();
         dwell_callgrind_switch(wanted == DWELL_PHASE_STARTED);
     }
     write_to_log();
@@ -86,12 +88,12 @@ static void request(char wanted)
         switch_to(wanted);
 }
 
-DWELL_EXPORT void dwell_start(void)
+void dwell_start(void)
 {
     request(DWELL_PHASE_STARTED);
 }
 
-DWELL_EXPORT void dwell_stop(void)
+void dwell_stop(void)
 {
     request(DWELL_PHASE_STOPPED);
 }

@@ -168,6 +168,15 @@ void dwell_alone_after_failed_exec(void)
     end_turn(&turn);
 }
 
+void dwell_alone_write(void)
+{
+    struct turn turn;
+    if (take_turn(&turn)) {
+        write_gathered(false);
+        end_turn(&turn);
+    }
+}
+
 void dwell_alone_retire(uintptr_t start, uintptr_t size)
 {
     struct turn turn;

@@ -14,6 +14,8 @@
 // Whether DWELL_OUT is set and no recorder is. Safe in a hook.
 bool dwell_alone_is_wanted(void);
 void dwell_alone_start(void);
+// Writes what has gathered, to make room for more.
+void dwell_alone_write(void);
 // Before this code is unloaded.
 void dwell_alone_retire(uintptr_t start, uintptr_t size);
 

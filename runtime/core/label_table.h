@@ -1,0 +1,28 @@
+// Gives each distinct label a number, and keeps a copy of it as format/zone_ring.h lays out.
+#ifndef DWELL_CORE_LABEL_TABLE_H
+#define DWELL_CORE_LABEL_TABLE_H
+
+#include "format/zone_ring.h"
+
+struct dwell_label_key {
+    const char *name, *file;
+    uint32_t line, level;
+};
+
+// The port supplies the memory, zeroed. Up to half of the slots, a power of two, are used.
+struct dwell_label_table {
+    char *bytes;
+    uint32_t capacity, used, count;
+    _Atomic uint32_t *slots; // a label's offset + 1
+    uint32_t slot_count;
+};
+
+// 0 if it is not there. Any thread may search, even while another adds.
+uint32_t dwell_label_find(const struct dwell_label_table *table, const struct dwell_label_key *key);
+bool dwell_label_table_is_full(const struct dwell_label_table *table);
+// One thread at a time, with a table that is not full. It stores the bytes used in `*published`
+// before any search can find the label.
+uint32_t dwell_label_add(struct dwell_label_table *table, const struct dwell_label_key *key,
+                         _Atomic uint32_t *published);
+
+#endif

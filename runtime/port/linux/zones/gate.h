@@ -1,0 +1,27 @@
+// Whether zones are recorded, and everything else that the hot path in events.c leaves to others.
+#ifndef DWELL_ZONES_GATE_H
+#define DWELL_ZONES_GATE_H
+
+#include "runtime/port/linux/system.h"
+#include "runtime/port/linux/zones/buffers.h"
+
+// Never NULL, but its writer has no ring until the thread's first event.
+extern DWELL_THREAD_LOCAL struct dwell_zone_buffer *dwell_thread_zones;
+
+// From the runtime's constructor.
+void dwell_zones_start(void);
+// After dwell_start() or dwell_stop().
+void dwell_zones_follow_phase(void);
+// In the child of a fork.
+void dwell_zones_forget_parent(void);
+
+// The thread's buffer, made if need be. NULL if there is none, and then an event that
+// `would_be_lost` is counted.
+struct dwell_zone_buffer *dwell_zones_attach(bool would_be_lost);
+// Sees whether the reader has made room for an event, and waits for that if asked to.
+void dwell_zones_make_room(struct dwell_zone_buffer *buffer);
+// For a thread that finds its buffer in use: true if the user was not interrupted by the caller,
+// but left for good through a longjmp out of a signal handler.
+bool dwell_zones_were_abandoned(const struct dwell_zone_buffer *buffer, uintptr_t frame);
+
+#endif

@@ -166,7 +166,7 @@ void capture_write_zone(struct capture_writer *writer, const struct zone *zone)
 {
     define_new_rows(&writer->definitions);
     uint64_t numbers[] = {
-        [DWELL_ZONE_THREAD] = zone->thread,
+        [DWELL_ZONE_OF_THREAD] = zone->thread,
         [DWELL_ZONE_LABEL] = zone->label,
         [DWELL_ZONE_START_TICKS] = (uint64_t)zone->start_ns,
         [DWELL_ZONE_TICKS] = (uint64_t)(zone->end_ns - zone->start_ns),

@@ -250,7 +250,7 @@ static uint32_t on_zone(struct decoder *decoder, const uint64_t *number, const s
                         .value = (int64_t)number[DWELL_ZONE_VALUE],
                         .link = number[DWELL_ZONE_LINK]};
     zone.end_ns = MAX(end_ns, zone.start_ns);
-    zone.thread = decoder_thread(decoder, number[DWELL_ZONE_THREAD]);
+    zone.thread = decoder_thread(decoder, number[DWELL_ZONE_OF_THREAD]);
     zone.label = decoder_label(decoder, number[DWELL_ZONE_LABEL]);
     builder_add_zone(decoder->builder, zone);
     return 0;

@@ -7,9 +7,11 @@
 #include "runtime/port/linux/alone/samples.h"
 #include "runtime/port/linux/alone/stream.h"
 #include "runtime/port/linux/alone/text.h"
+#include "runtime/port/linux/alone/zones.h"
 #include "runtime/port/linux/phase.h"
 #include "runtime/port/linux/share.h"
 #include "runtime/port/linux/system.h"
+#include "runtime/port/linux/zones/buffers.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -93,13 +95,15 @@ static bool ensure_running(void)
 
 static bool write_gathered(bool is_exact)
 {
-    bool is_empty = recording->phase == UNBEGUN && !dwell_share_next_chunk(NULL);
+    bool is_empty =
+        recording->phase == UNBEGUN && !dwell_share_next_chunk(NULL) && !dwell_zone_file();
     if (is_empty || !ensure_running())
         return false;
     int64_t before_ns = dwell_now_ns();
     dwell_modules_announce();
     dwell_counts_drain(before_ns, is_exact);
     dwell_samples_drain(period_ns);
+    dwell_zones_drain();
     dwell_stream_flush();
     int64_t pause_ns = (dwell_now_ns() - before_ns) * PAUSE_PER_WORK;
     recording->next_write_ns =

@@ -5,6 +5,7 @@
 #include "runtime/port/linux/alone/samples.h"
 #include "runtime/port/linux/alone/stream.h"
 #include "runtime/port/linux/alone/text.h"
+#include "runtime/port/linux/alone/zones.h"
 #include "runtime/port/linux/system.h"
 
 #include <link.h>
@@ -81,6 +82,7 @@ bool dwell_run_begin(int64_t started_ns, uint64_t period_ns)
     start_ns = started_ns;
     dwell_stream_start();
     dwell_samples_start();
+    dwell_zones_start_run();
     describe_run(id, period_ns);
     if (period_ns)
         describe_metric(period_ns);

@@ -15,6 +15,8 @@ void dwell_stream_note(const char *problem, const char *cure);
 
 // Defines or renames a thread. Its id is its tid.
 void dwell_stream_name_thread(uint32_t tid, const char *name);
+// Likewise, with a name that the program chose, and that only it may change.
+void dwell_stream_settle_thread_name(uint32_t tid, const char *name);
 // Where to put an event of that thread, of up to `size` bytes.
 struct dwell_events *dwell_stream_events(uint32_t tid, size_t size);
 // True well before the events have to be written to make room.

@@ -24,7 +24,7 @@ static struct process {
     char *spare; // mapped beyond the last ring, and stretched as in share.c
     struct dwell_zone_buffer *_Atomic newest;
     struct dwell_zone_buffer *checked_last;
-} *_Atomic current;
+} * _Atomic current;
 
 // This survives a fork, as do the labels' numbers in the program's sites.
 static struct dwell_label_table labels;

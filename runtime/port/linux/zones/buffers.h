@@ -1,5 +1,5 @@
-// This process's end of format/zone_file.h: its labels, and a buffer for each thread that has zones.
-// With no recorder the file is private memory, which the process drains itself.
+// This process's end of format/zone_file.h: its labels, and a buffer for each thread that has
+// zones. With no recorder the file is private memory, which the process drains itself.
 //
 // All of this is safe in a signal handler.
 #ifndef DWELL_ZONES_BUFFERS_H
@@ -20,7 +20,7 @@ struct dwell_zone_buffer {
     struct dwell_zone_buffer *older;
     struct { // for a process that drains itself
         struct dwell_zone_reader reader;
-        uint32_t dropped, interrupted;
+        uint32_t lost;
         int64_t ns;
     } drained;
 };

@@ -4,8 +4,8 @@
 #include "base/text.h"
 
 extern const struct command record_command, report_command, graph_command, tree_command,
-    annotate_command, diff_command, export_command, merge_command, info_command, gprof_command,
-    doctor_command;
+    annotate_command, frames_command, counters_command, diff_command, export_command, merge_command,
+    info_command, gprof_command, doctor_command;
 
 const struct command *const commands[] = {
 #if DWELL_RECORD
@@ -15,6 +15,8 @@ const struct command *const commands[] = {
     &graph_command,
     &tree_command,
     &annotate_command,
+    &frames_command,
+    &counters_command,
     &diff_command,
     &export_command,
     &merge_command,

@@ -29,7 +29,9 @@ struct error *export_files(const string_vec *files, const struct export_format *
     if (format->is_binary && string_equals(path, "-") && isatty(STDOUT_FILENO))
         return error_usage("%s is a binary format; send it to a file or a pipe", format->name);
 
-    CLEANUP(query_deinit) struct query query = {.keeps_times = format->keeps_times};
+    CLEANUP(query_deinit)
+    struct query query = {.keeps_times = format->keeps_times,
+                          .is_of_timeline = format->is_of_timeline};
     CLEANUP(output_deinit) struct output output = {0};
     TRY(query_open(&query, files));
     TRY(output_open(&output, path));
@@ -50,7 +52,7 @@ static struct error *run(const string_vec *files, int *status)
 
 static const struct cli_option options[] = {
     {"to", .value_name = "FORMAT", .text = &format_name,
-     .help = "the format to write: callgrind, dwell or gmon"},
+     .help = "the format to write: callgrind, chrome, dwell or gmon"},
     {"output", 'o', "OUT", .text = &output_path, .is_path = true,
      .help = "the file to write, or - for standard output"},
     {0},
@@ -58,6 +60,7 @@ static const struct cli_option options[] = {
 
 static const struct example examples[] = {
     {"dwell export --to callgrind -o callgrind.out", "for KCachegrind"},
+    {"dwell export --to chrome -o trace.json", "zones and frames, for Perfetto"},
     {"dwell export --to dwell --time 2s:3s -o part.dwell", "a small capture of one moment"},
     {"dwell export --to gmon -o gmon.out", "for GNU gprof, or Eclipse's gprof view"},
     {"dwell export --to gmon --module libz.so.1 -o z.gmon", "a library's part of the run"},

@@ -222,6 +222,18 @@ void query_print_notes(const struct query *query)
         terminal_print_note(note->problem, note->cure);
 }
 
+void query_append_input(const string_vec *files, text_buffer *line)
+{
+    if (settings.time_range) {
+        text_append(line, " --time ");
+        text_append_shell_word(line, settings.time_range);
+    }
+    vec_each (file, files) {
+        text_append(line, " ");
+        text_append_shell_word(line, *file);
+    }
+}
+
 const string_vec *query_executables(void)
 {
     return &settings.reading.executables;

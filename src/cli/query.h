@@ -23,6 +23,7 @@ extern const struct cli_option input_options[], filter_options[], grouping_optio
 struct query {
     bool needs_only_rows; // set before opening it, if nothing finer than --by is shown
     bool keeps_times;     // set before it is opened
+    bool is_of_timeline;  // likewise, if notes on samples would be beside the point
     struct profile *profile;
     note_list notes;
     struct metric_choice metrics; // by --metric; the selection is of the first
@@ -39,6 +40,10 @@ MUST_USE struct error *query_switch_metric(struct query *query, const char *metr
 
 // Ends the report with its notes, on standard error, unless its format holds them itself.
 void query_print_notes(const struct query *query);
+
+// Appends what another command needs to read the same input: the files and --time, each after a
+// space.
+void query_append_input(const string_vec *files, text_buffer *line);
 
 // The binaries that --exe named.
 const string_vec *query_executables(void);

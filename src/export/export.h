@@ -12,9 +12,10 @@ struct export_job {
 
 struct export_format {
     const char *name;
-    bool is_binary;     // and so unfit for a terminal
-    bool keeps_times;   // of single samples, and zones and points
-    bool takes_excerpt; // is given what the filters keep as a whole profile, and so applies none
+    bool is_binary;      // and so unfit for a terminal
+    bool keeps_times;    // of single samples, and zones and points
+    bool is_of_timeline; // holds no samples
+    bool takes_excerpt;  // is given what the filters keep as a whole profile, and so applies none
     struct error *(*write)(const struct export_job *job);
 };
 

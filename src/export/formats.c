@@ -1,10 +1,7 @@
 #include "export/export.h"
 
-extern const struct export_format callgrind_export, gmon_export;
+extern const struct export_format callgrind_export, chrome_export, gmon_export;
 
 const struct export_format *const export_formats[] = {
-    &callgrind_export,
-    &dwell_export,
-    &gmon_export,
-    NULL,
+    &callgrind_export, &chrome_export, &dwell_export, &gmon_export, NULL,
 };

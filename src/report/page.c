@@ -7,17 +7,29 @@
 
 enum { LONGEST_TITLE = 200 };
 
+struct quantity format_number(double number)
+{
+    if (fabs(number) >= 100 || number == floor(number))
+        return format_count(round_saturating(number));
+    struct quantity fraction;
+    snprintf(fraction.text, sizeof fraction.text, "%.3g", number);
+    return fraction;
+}
+
+struct quantity format_moment(int64_t ns)
+{
+    struct quantity moment;
+    snprintf(moment.text, sizeof moment.text, "%.3f s", (double)ns / NS_PER_SECOND);
+    return moment;
+}
+
 static struct quantity format_in_unit(const char *unit, double cost)
 {
     if (string_equals(unit, "nanoseconds"))
         return format_duration(cost);
     if (string_equals(unit, "bytes"))
         return format_size(cost);
-    if (fabs(cost) >= 100 || cost == floor(cost))
-        return format_count(round_saturating(cost));
-    struct quantity fraction;
-    snprintf(fraction.text, sizeof fraction.text, "%.3g", cost);
-    return fraction;
+    return format_number(cost);
 }
 
 struct quantity format_cost(const struct selection *selection, double cost)
@@ -25,7 +37,7 @@ struct quantity format_cost(const struct selection *selection, double cost)
     return format_in_unit(selection_unit(selection), cost);
 }
 
-static void print_title(const struct report *report)
+void page_print_title(const struct report *report)
 {
     const struct profile *profile = report->selection->profile;
     if (profile->runs.count < 2)
@@ -88,7 +100,7 @@ void page_print_head(const struct report *report)
 {
     AUTO_VEC text_buffer line = {0};
     page_describe_extent(report->selection, &line);
-    print_title(report);
+    page_print_title(report);
     print_line(report, INK_PLAIN, "%s", text_string(&line));
     fputc('\n', report->out);
 }

@@ -5,11 +5,17 @@
 #include "base/units.h"
 #include "report/labels.h"
 
+// "12,345" or "0.125".
+struct quantity format_number(double number);
+// A time since the run began, to the millisecond: "61.250 s".
+struct quantity format_moment(int64_t ns);
 // In the selection's unit: "1.23 ms", "4.5 MB" or "12,345".
 struct quantity format_cost(const struct selection *selection, double cost);
 
 // "8.31 s of CPU time in 8,310 samples at 1 kHz, on 4 threads".
 void page_describe_extent(const struct selection *selected, text_buffer *line);
+// What ran.
+void page_print_title(const struct report *report);
 // What ran and what was measured, and then a blank line.
 void page_print_head(const struct report *report);
 // How far to trust the figures. `has_estimates` explains their mark.

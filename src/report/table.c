@@ -81,10 +81,10 @@ void table_blank_row(struct table *table)
     table_empty_cells(table, table->columns.count);
 }
 
-void table_inked_bar(struct table *table, enum ink ink, double share)
+void table_bar_of_length(struct table *table, enum ink ink, double columns)
 {
     static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
-    size_t length = (size_t)lround(fmin(fabs(share), 1) * BAR_LENGTH * 8);
+    size_t length = (size_t)lround(columns * 8);
     AUTO_VEC text_buffer bar = {0};
     if (table->report->has_unicode) {
         text_append_repeated(&bar, "█", length / 8);
@@ -93,6 +93,11 @@ void table_inked_bar(struct table *table, enum ink ink, double share)
         text_append_repeated(&bar, "#", (length + 4) / 8);
     }
     table_cell(table, ink, text_string(&bar));
+}
+
+void table_inked_bar(struct table *table, enum ink ink, double share)
+{
+    table_bar_of_length(table, ink, fmin(fabs(share), 1) * BAR_LENGTH);
 }
 
 void table_bar(struct table *table, double share)

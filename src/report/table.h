@@ -37,6 +37,7 @@ void table_print(const struct table *table);
 // A cell with a bar that is `share` of its full length.
 void table_bar(struct table *table, double share);
 void table_inked_bar(struct table *table, enum ink ink, double share);
+void table_bar_of_length(struct table *table, enum ink ink, double columns);
 
 // Prints one line outside any table.
 void print_line(const struct report *report, enum ink ink, const char *format, ...)

@@ -1,0 +1,204 @@
+#include "report/frames.h"
+
+#include "base/path.h"
+#include "report/page.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { USUAL_HITCHES = 3, MOST_CAUSES_OF_KIND = 5, HISTOGRAM_WIDTH = 32 };
+
+// With less of its delay in samples than this, a frame is said to have waited.
+static const double least_busy_share = 0.25;
+
+static struct quantity format_ns(int64_t ns)
+{
+    return format_duration((double)ns);
+}
+
+static void print_summary(const struct report *report, const struct pacing *pacing)
+{
+    int64_t count = (int64_t)pacing->frames.count;
+    double mean = (double)pacing->total_ns / (double)count;
+    page_print_title(report);
+    print_line(report, INK_PLAIN, "%s frame%s in %s, or %s a second", format_count(count).text,
+               plural(count), format_ns(pacing->total_ns).text,
+               format_number(1e9 / fmax(mean, 1)).text);
+    print_line(report, INK_PLAIN, "Median %s, mean %s, p90 %s, p99 %s, slowest %s",
+               format_ns(pacing_percentile(pacing, 50)).text, format_duration(mean).text,
+               format_ns(pacing_percentile(pacing, 90)).text,
+               format_ns(pacing_percentile(pacing, 99)).text,
+               format_ns(pacing_percentile(pacing, 100)).text);
+    fputc('\n', report->out);
+}
+
+static void print_histogram(const struct report *report, const struct pacing *pacing)
+{
+    int64_t fullest = 0;
+    vec_each (bin, &pacing->bins)
+        fullest = MAX(fullest, bin->frames);
+
+    CLEANUP(table_deinit) struct table table = {.report = report};
+    table_column(&table, "From", ALIGN_RIGHT);
+    table_column(&table, "Below", ALIGN_RIGHT);
+    table_column(&table, "Frames", ALIGN_RIGHT);
+    table_column(&table, "", ALIGN_LEFT);
+    vec_each (bin, &pacing->bins) {
+        if (bin > pacing->bins.items && bin[-1].below_ns < bin->from_ns) {
+            table_cell(&table, INK_FAINT, report->has_unicode ? "⋮" : ":");
+            table_empty_cells(&table, 3);
+        }
+        table_cell(&table, INK_PLAIN, format_ns(bin->from_ns).text);
+        table_cell(&table, INK_PLAIN, format_ns(bin->below_ns).text);
+        table_cell(&table, INK_PLAIN, format_count(bin->frames).text);
+        // The lone frame is the one that the reader is looking for, so it must show.
+        double length = fmax(HISTOGRAM_WIDTH * (double)bin->frames / (double)fullest, 0.5);
+        table_bar_of_length(&table, pacing_is_slow(pacing, bin->from_ns) ? INK_HOT : INK_COOL,
+                            length);
+    }
+    table_print(&table);
+    fputc('\n', report->out);
+}
+
+static void add_zone_place(struct table *table, const struct cause *cause)
+{
+    const struct profile *profile = table->report->selection->profile;
+    const struct label *label = &profile->labels.items[cause->label];
+    const char *thread = profile_text(profile, profile->threads.items[cause->thread].name);
+    AUTO_VEC text_buffer place = {0};
+    if (label->file)
+        text_append_format(&place, "%s:%" PRIu32 "%s",
+                           path_base(profile_text(profile, label->file)), label->line,
+                           *thread ? ", " : "");
+    if (*thread)
+        text_append_format(&place, "on %s", thread);
+    table_cell(table, INK_FAINT, text_string(&place));
+}
+
+static struct quantity format_amount(const struct report *report, const struct cause *cause,
+                                     struct cause_figures figures)
+{
+    if (cause->kind == CAUSE_MARK)
+        return format_number(figures.count);
+    if (figures.count == 0 && figures.amount == 0)
+        return (struct quantity){"-"};
+    return cause->kind == CAUSE_ZONE       ? format_duration(figures.amount)
+           : cause->kind == CAUSE_FUNCTION ? format_cost(report->selection, figures.amount)
+                                           : format_number(figures.amount);
+}
+
+static void add_cause(struct table *table, const struct labels *labels, const struct cause *cause)
+{
+    const struct report *report = table->report;
+    bool is_cost = cause->kind == CAUSE_ZONE || cause->kind == CAUSE_FUNCTION;
+    struct cause_figures extra = {.amount = cause_excess(cause)};
+    table_cell(table, INK_FAINT, "  ");
+    table_append(table, INK_FAINT, cause_kind_names[cause->kind]);
+    if (cause->kind == CAUSE_FUNCTION) {
+        table_cell(table, INK_PLAIN, "");
+        labels_append(labels, table, INK_PLAIN, cause->subject);
+    } else {
+        table_cell(table, INK_PLAIN, cause_name(labels->grouping, cause));
+    }
+    table_cell(table, INK_HOT, is_cost ? "+" : "");
+    table_append(table, INK_HOT, is_cost ? format_amount(report, cause, extra).text : "");
+    table_cell(table, INK_PLAIN, format_amount(report, cause, cause->here).text);
+    table_cell(table, INK_PLAIN, format_amount(report, cause, cause->typical).text);
+
+    table_cell(table, INK_PLAIN, "");
+    if (cause->kind == CAUSE_ZONE && cause->here.count > 1.5 * cause->typical.count) {
+        AUTO_FREE char *calls = string_format("%s, not %s", format_number(cause->here.count).text,
+                                              format_number(cause->typical.count).text);
+        table_append(table, INK_PLAIN, calls);
+    }
+    if (cause->kind == CAUSE_FUNCTION)
+        labels_where_cell(labels, table, cause->subject);
+    else
+        add_zone_place(table, cause);
+}
+
+static void print_causes(const struct frames_report *frames, uint32_t hitch)
+{
+    AUTO_VEC VEC(struct cause) shown = {0};
+    AUTO_VEC u32_vec functions = {0};
+    size_t of_kind[CAUSE_COUNTER + 1] = {0};
+    vec_each (cause, &frames->hitches->causes) {
+        if (cause->hitch != hitch || of_kind[cause->kind]++ >= MOST_CAUSES_OF_KIND)
+            continue;
+        vec_push(&shown, *cause);
+        if (cause->kind == CAUSE_FUNCTION)
+            vec_push(&functions, cause->subject);
+    }
+    CLEANUP(labels_deinit) struct labels labels;
+    labels_init(&labels, frames->report, frames->functions, &functions);
+
+    CLEANUP(table_deinit) struct table table = {.report = frames->report};
+    table_column(&table, "", ALIGN_LEFT);
+    table_column(&table, "", ALIGN_LEFT);
+    table_column(&table, "Extra", ALIGN_RIGHT);
+    table_column(&table, "Here", ALIGN_RIGHT);
+    table_column(&table, "Typical", ALIGN_RIGHT);
+    table_column(&table, "Calls", ALIGN_LEFT);
+    table_column(&table, "Where", ALIGN_LEFT);
+    vec_each (cause, &shown)
+        add_cause(&table, &labels, cause);
+    table_print(&table);
+}
+
+static bool has_waited(const struct frames_report *frames, const struct hitch *hitch)
+{
+    const struct selection *selection = frames->report->selection;
+    double delay = (double)(frame_duration(&hitch->frame) - pacing_percentile(frames->pacing, 50));
+    double period = (double)selection_metric(selection)->period;
+    return string_equals(selection_metric_name(selection), "cpu") && !selection->is_filtered &&
+           period > 0 && least_busy_share * delay > 2 * period &&
+           hitch->cost - frames->hitches->typical_cost < least_busy_share * delay;
+}
+
+static void print_hitch(const struct frames_report *frames, uint32_t row)
+{
+    const struct report *report = frames->report;
+    const struct hitch *hitch = &frames->hitches->rows.items[row];
+    int64_t ns = frame_duration(&hitch->frame), median = pacing_percentile(frames->pacing, 50);
+    print_line(report, INK_STRONG, "Frame %" PRId64 ", at %s, took %s: %s over the median",
+               hitch->frame.number, format_moment(hitch->frame.start_ns).text, format_ns(ns).text,
+               format_ns(ns - median).text);
+    print_causes(frames, row);
+    if (has_waited(frames, hitch))
+        print_line(report, INK_WARM,
+                   "  Samples explain little of it: it was waiting, or in the kernel. To see in "
+                   "what, record with --wall.");
+    fputc('\n', report->out);
+}
+
+static void print_foot(const struct frames_report *frames, size_t shown)
+{
+    const struct report *report = frames->report;
+    const struct profile *profile = report->selection->profile;
+    int64_t slow = (int64_t)frames->pacing->slow_count;
+    print_line(report, INK_PLAIN, "%s frame%s slow, or more than %d%% over the median.%s",
+               slow ? format_count(slow).text : "No", slow > 1 ? "s are" : " is", SLOW_PERCENT,
+               shown < (size_t)slow ? " To see them all, add --limit 0." : "");
+    if (!shown)
+        return;
+    print_line(report, INK_FAINT,
+               profile->zones.count
+                   ? "Times are self times, summed over threads."
+                   : "For exact times of a frame's parts, put DWELL_ZONE(\"name\"); in them.");
+    if (profile->samples.count)
+        print_line(report, INK_FAINT,
+                   "To see what ran in the slowest: dwell report --frame %" PRId64 "%s",
+                   frames->hitches->rows.items[0].frame.number, frames->arguments);
+}
+
+void frames_print_text(const struct frames_report *frames)
+{
+    if (!frames->pacing->frames.count)
+        return;
+    print_summary(frames->report, frames->pacing);
+    print_histogram(frames->report, frames->pacing);
+    size_t shown = MIN(frames->hitches->rows.count, report_limit(frames->report, USUAL_HITCHES));
+    for (uint32_t row = 0; row < shown; row++)
+        print_hitch(frames, row);
+    print_foot(frames, shown);
+}

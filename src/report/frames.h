@@ -1,0 +1,17 @@
+// Frame times, and what made the slow frames slow.
+#pragma once
+
+#include "analysis/hitches.h"
+#include "report/report.h"
+
+struct frames_report {
+    const struct report *report;
+    const struct pacing *pacing;
+    const struct hitches *hitches;
+    const struct grouping *functions;
+    const char *arguments; // that another command needs to find the same frames; "" or " FILE..."
+};
+
+void frames_print_text(const struct frames_report *frames);
+// CSV holds a row for each frame, and no more. docs/frames.md lists the fields.
+void frames_write_sheet(const struct frames_report *frames);

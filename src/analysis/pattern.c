@@ -8,7 +8,7 @@
 
 const char *pattern_subject_name(enum pattern_subject subject)
 {
-    static const char *const names[] = {"function", "module", "thread", "process"};
+    static const char *const names[] = {"function", "module", "thread", "process", "zone"};
     return names[subject];
 }
 
@@ -16,6 +16,7 @@ static size_t row_count(const struct profile *profile, enum pattern_subject subj
 {
     return subject == PATTERN_THREAD    ? profile->threads.count
            : subject == PATTERN_PROCESS ? profile->processes.count
+           : subject == PATTERN_ZONE    ? profile->labels.count
                                         : profile->functions.count;
 }
 
@@ -31,6 +32,8 @@ static const char *row_name(const struct profile *profile, enum pattern_subject 
         return profile_text(profile, profile->threads.items[row].name);
     case PATTERN_PROCESS:
         return profile_text(profile, profile->processes.items[row].name);
+    case PATTERN_ZONE:
+        return profile_text(profile, profile->labels.items[row].name);
     }
     return "";
 }
@@ -60,7 +63,7 @@ static bool answers_to(const struct profile *profile, enum pattern_subject subje
         return true;
     if (subject == PATTERN_FUNCTION)
         return function_answers_to(profile, row, pattern);
-    if (subject == PATTERN_MODULE || !parse_count(pattern, &number))
+    if (subject == PATTERN_MODULE || subject == PATTERN_ZONE || !parse_count(pattern, &number))
         return false;
     return number == (subject == PATTERN_THREAD ? profile->threads.items[row].tid
                                                 : profile->processes.items[row].pid);

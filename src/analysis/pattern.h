@@ -6,10 +6,16 @@
 #include "base/error.h"
 #include "profile/profile.h"
 
-enum pattern_subject { PATTERN_FUNCTION, PATTERN_MODULE, PATTERN_THREAD, PATTERN_PROCESS };
+enum pattern_subject {
+    PATTERN_FUNCTION,
+    PATTERN_MODULE,
+    PATTERN_THREAD,
+    PATTERN_PROCESS,
+    PATTERN_ZONE
+};
 
-// Appends the ids of the matching rows. A module pattern picks that module's functions. Threads
-// and processes also answer to their numbers.
+// Appends the ids of the matching rows. A module pattern picks that module's functions, and a zone
+// pattern picks labels. Threads and processes also answer to their numbers.
 MUST_USE struct error *pattern_find(const struct profile *profile, enum pattern_subject subject,
                                     const char *pattern, u32_vec *matches);
 

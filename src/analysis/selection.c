@@ -1,6 +1,7 @@
 #include "analysis/selection.h"
 
 #include "analysis/pattern.h"
+#include "analysis/within_zones.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -100,6 +101,18 @@ static struct error *choose_threads(struct selection *selection, const struct fi
     return NULL;
 }
 
+static struct error *choose_zones(struct selection *selection, const string_vec *patterns,
+                                  note_list *notes)
+{
+    const struct profile *profile = selection->profile;
+    AUTO_FREE uint8_t *labels = NEW(uint8_t, profile->labels.count);
+    TRY(mark_matches(profile, (struct filter){"--zone", patterns, PATTERN_ZONE}, labels, 1, notes));
+    selection->keeps_sample = samples_within_zones(profile, labels);
+    if (profile->arcs.count)
+        notes_add(notes, "Drop --zone to see them.", "Call counts have no time, and are left out.");
+    return NULL;
+}
+
 static struct error *choose_cpus(struct selection *selection, const char *list)
 {
     AUTO_FREE char *copy = string_copy(list);
@@ -148,7 +161,7 @@ struct error *selection_init(struct selection *selection, const struct profile *
     selection->narrows_code = selection->narrows_stacks || filters->modules.count;
     selection->is_filtered = selection->narrows_code || filters->threads.count ||
                              filters->processes.count || filters->cpus.count ||
-                             filters->states.count;
+                             filters->states.count || filters->zones.count;
     TRY(choose_metric(selection, metric));
     TRY(mark_functions(selection, filters, notes));
     spread_marks(selection);
@@ -157,6 +170,8 @@ struct error *selection_init(struct selection *selection, const struct profile *
     selection->dropped_states = filters->states.count ? UINT32_MAX : 0;
     vec_each (list, &filters->states)
         TRY(keep_states(selection, *list));
+    if (filters->zones.count)
+        TRY(choose_zones(selection, &filters->zones, notes));
     return choose_threads(selection, filters, notes);
 }
 
@@ -166,6 +181,7 @@ void selection_deinit(struct selection *selection)
     free(selection->frame_marks);
     free(selection->stack_marks);
     free(selection->keeps_thread);
+    free(selection->keeps_sample);
     vec_deinit(&selection->cpus);
 }
 
@@ -186,7 +202,8 @@ int64_t selection_context_cost(const struct selection *selection, size_t index)
 {
     const struct sample *sample = &selection->profile->samples.items[index];
     if (!selection->keeps_thread[sample->thread] || !keeps_cpu(selection, sample->cpu) ||
-        !keeps_state(selection, sample->state))
+        !keeps_state(selection, sample->state) ||
+        (selection->keeps_sample && !selection->keeps_sample[index]))
         return 0;
     int64_t value = column_value(&selection_metric(selection)->sample_values, index);
     return value && selection->counts_samples ? sample->count : value;
@@ -202,7 +219,7 @@ int64_t selection_cost(const struct selection *selection, size_t sample)
 bool selection_has_arc(const struct selection *selection, const struct arc *arc)
 {
     return selection->keeps_thread[arc->thread] && keeps_cpu(selection, NO_CPU) &&
-           keeps_state(selection, DWELL_STATE_RUNNING);
+           keeps_state(selection, DWELL_STATE_RUNNING) && !selection->keeps_sample;
 }
 
 // A profile of nothing but calls has no metric, and reads as one with no CPU time.

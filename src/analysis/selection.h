@@ -13,6 +13,7 @@ struct filters {
     string_vec modules; // keep samples whose own code is in such a module
     string_vec threads;
     string_vec processes;
+    string_vec zones;  // keep samples taken inside such a zone; the profile must have its times
     string_vec cpus;   // numbers and ranges, such as "0,2-3"
     string_vec states; // names, such as "lock,read", or "blocked" for every kind of wait
 };
@@ -41,6 +42,7 @@ struct selection {
     uint8_t *frame_marks; // with those of the frames that it is inlined into
     uint8_t *stack_marks; // with those of its callers
     bool *keeps_thread;
+    bool *keeps_sample; // by --zone; NULL without it
     VEC(struct cpu_range) cpus;
     uint32_t dropped_states; // a bit for each
 };
@@ -52,11 +54,13 @@ MUST_USE struct error *selection_init(struct selection *selection, const struct 
                                       note_list *notes);
 void selection_deinit(struct selection *selection);
 
-// The sample's cost if its thread, CPU and state are selected, whatever its stack. Otherwise 0.
+// The sample's cost if its thread, CPU, state and zone are selected, whatever its stack. Otherwise
+// 0.
 int64_t selection_context_cost(const struct selection *selection, size_t sample);
 // The sample's cost if it passes every filter. Otherwise 0.
 int64_t selection_cost(const struct selection *selection, size_t sample);
-// Whether the arc's thread is selected. Arcs have no CPU, so a filter on CPUs drops them all.
+// Whether the arc's thread is selected. Arcs have no CPU or time, so a filter on CPUs or zones
+// drops them all.
 bool selection_has_arc(const struct selection *selection, const struct arc *arc);
 
 static inline uint8_t selection_location_marks(const struct selection *selection, location_id id)

@@ -1,6 +1,7 @@
 #include "cli/query.h"
 
 #include "analysis/audit.h"
+#include "analysis/frames.h"
 #include "base/path.h"
 #include "base/units.h"
 #include "cli/message.h"
@@ -13,16 +14,19 @@
 #include <errno.h>
 #include <unistd.h>
 
+enum { NO_FRAME = -1 };
+
 static struct {
     struct read_options reading;
     const char *metric;
     struct filters filters;
     const char *time_range;
+    int64_t frame;
     const char *keys;
     bool folds_inlined, counts_samples, has_full_names;
     int format;
     int64_t limit;
-} settings = {.keys = "function", .limit = REPORT_USUAL_LIMIT};
+} settings = {.frame = NO_FRAME, .keys = "function", .limit = REPORT_USUAL_LIMIT};
 
 const struct cli_option input_options[] = {
     {"exe", .value_name = "BINARY", .list = &settings.reading.executables, .is_path = true,
@@ -53,6 +57,10 @@ const struct cli_option filter_options[] = {
      .help = "keep only these CPUs, such as 0,2-3"},
     {"state", .value_name = "LIST", .list = &settings.filters.states,
      .help = "of wall time, keep only these states, such as running,lock; blocked is every wait"},
+    {"zone", .value_name = "NAME", .list = &settings.filters.zones,
+     .help = "keep only the samples taken inside this zone"},
+    {"frame", .value_name = "N", .count = &settings.frame,
+     .help = "keep only the time of this frame, as `dwell frames` numbers them"},
     {"time", .value_name = "START:END", .text = &settings.time_range,
      .help = "keep only this part of the run, such as 1.5s:2s; either end may be left out"},
     {0},
@@ -156,13 +164,38 @@ static struct error *select_metric(struct query *query, const char *metric)
     return NULL;
 }
 
+// Reads the file once to find the frame, which then serves as a range of time.
+static struct error *find_frame(const string_vec *files, struct detail *range)
+{
+    if (settings.time_range)
+        return error_usage("--frame and --time both choose a part of the run; give one of them");
+    if (files->count > 1 ||
+        (files->count && access(files->items[0], F_OK) == 0 && !path_is_file(files->items[0])) ||
+        (files->count && string_equals(files->items[0], "-")))
+        return error_usage("--frame takes one capture, in a file");
+    CLEANUP(query_deinit) struct query whole = {0};
+    AUTO_VEC loop_frame_vec frames = {0};
+    settings.reading.detail = (struct detail){.times = true};
+    TRY(read_files(files, &whole.profile));
+    frames_list(whole.profile, &frames);
+    const struct loop_frame *frame = frames_find(&frames, settings.frame);
+    if (!frame)
+        return error_failure("the profile has no frame %s; `dwell frames` lists those that it has",
+                             format_count(settings.frame).text);
+    *range =
+        (struct detail){.has_range = true, .start_ns = frame->start_ns, .end_ns = frame->end_ns};
+    return NULL;
+}
+
 struct error *query_open(struct query *query, const string_vec *files)
 {
     struct nesting nesting = {0};
     TRY(parse_keys(settings.keys, &nesting));
+    if (settings.frame != NO_FRAME)
+        TRY(find_frame(files, &settings.reading.detail));
     if (settings.time_range)
         TRY(parse_time_range(settings.time_range, &settings.reading.detail));
-    settings.reading.detail.times = query->keeps_times;
+    settings.reading.detail.times = query->keeps_times || settings.filters.zones.count;
     TRY(gmon_flags_apply(&settings.reading.gmon));
     settings.reading.detail.sums_instructions = query->needs_only_rows;
     settings.reading.detail.sums_lines = query->needs_only_rows && !has_key_of_source(&nesting);

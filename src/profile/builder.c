@@ -61,7 +61,7 @@ struct error *builder_finish(struct builder *builder, struct profile **profile)
     if (builder->detail.has_range)
         leave_out_accounts(builder);
     if (builder->left_out_untimed)
-        builder_note(builder, "Drop --time to see them.",
+        builder_note(builder, "Drop --time or --frame to see them.",
                      "Call counts and other figures that have no time are left out.");
     TRY(profile_validate(builder->profile));
     *profile = builder->profile;

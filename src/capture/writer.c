@@ -181,19 +181,31 @@ void capture_write_zone(struct capture_writer *writer, const struct zone *zone)
     blocks_put(&writer->blocks, DWELL_BLOCK_ZONES, record);
 }
 
-void capture_write_point(struct capture_writer *writer, const struct point *point)
+struct dwell_events capture_borrow_events(struct capture_writer *writer, thread_id thread)
 {
     define_new_rows(&writer->definitions);
-    struct dwell_block *block = blocks_reserve(&writer->blocks, DWELL_BLOCK_EVENTS, 5);
+    size_t two_events = 2 * DWELL_LARGEST_EVENT / DWELL_LARGEST_VARINT + 1;
+    struct dwell_block *block = blocks_reserve(&writer->blocks, DWELL_BLOCK_EVENTS, two_events);
     struct deltas *last = &writer->blocks.deltas;
     struct dwell_events events = {.block = *block, .ticks = last->event_ns};
-    if (point->thread != last->event_thread)
-        dwell_put_thread(&events, point->thread);
+    if (thread != last->event_thread)
+        dwell_put_thread(&events, thread);
+    last->event_thread = thread;
+    return events;
+}
+
+void capture_return_events(struct capture_writer *writer, const struct dwell_events *events)
+{
+    writer->blocks.of_kind[DWELL_BLOCK_EVENTS] = events->block;
+    writer->blocks.deltas.event_ns = events->ticks;
+}
+
+void capture_write_point(struct capture_writer *writer, const struct point *point)
+{
+    struct dwell_events events = capture_borrow_events(writer, point->thread);
     dwell_put_point(&events, (enum dwell_event)(DWELL_EVENT_MARK + point->kind),
                     (uint64_t)point->time_ns, point->label, point->value);
-    *block = events.block;
-    last->event_ns = events.ticks;
-    last->event_thread = point->thread;
+    capture_return_events(writer, &events);
 }
 
 void capture_write_tally(struct capture_writer *writer, enum dwell_tally tally, int64_t increment)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "format/encoder.h"
 #include "profile/builder.h"
 
 struct capture_writer;
@@ -36,6 +37,11 @@ void capture_write_block_count(struct capture_writer *writer, const struct block
 void capture_write_zone(struct capture_writer *writer, const struct zone *zone);
 void capture_write_point(struct capture_writer *writer, const struct point *point);
 void capture_write_tally(struct capture_writer *writer, enum dwell_tally tally, int64_t increment);
+
+// Lends the open block for a stretch of one thread's events, with room for at least one. Its ticks
+// are ns since the start of the run. Nothing else may be written until it is returned.
+struct dwell_events capture_borrow_events(struct capture_writer *writer, thread_id thread);
+void capture_return_events(struct capture_writer *writer, const struct dwell_events *events);
 
 // For rows that changed after they may have been written.
 void capture_rewrite_process(struct capture_writer *writer, process_id process);

@@ -9,6 +9,7 @@
 #include "cli/record_exact.h"
 #include "cli/status_line.h"
 #include "cli/terminal.h"
+#include "format/zone_file.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -25,6 +26,7 @@ static int64_t stack_size = -1;
 static int64_t pid = -1, duration_ns = -1, rate_hz = -1;
 static int64_t last_ns = -1, last_memory = -1, max_saves = -1;
 static string_vec triggers;
+static int64_t zone_buffer_size = -1, level = -1;
 static int sampler, event;
 static const char *const sampler_names[] = {[RECORD_SAMPLER_AUTO] = "auto",
                                             [RECORD_SAMPLER_PERF] = "perf",
@@ -46,6 +48,27 @@ static struct error *check_target(const string_vec *operands)
     return NULL;
 }
 
+static const char *flag_of_zones(void)
+{
+    return zone_buffer_size >= 0 ? "--zone-buffer"
+           : options.zones.waits ? "--zone-wait"
+           : level >= 0          ? "--level"
+                                 : NULL;
+}
+
+static struct error *check_zones(void)
+{
+    if (pid > 0 && flag_of_zones())
+        return error_usage("%s needs a program that dwell starts; leave out -p", flag_of_zones());
+    if (zone_buffer_size >= 0 &&
+        (zone_buffer_size < DWELL_ZONE_SMALLEST_RING || zone_buffer_size > DWELL_ZONE_LARGEST_RING))
+        return error_usage("--zone-buffer takes from %dK to %dM", DWELL_ZONE_SMALLEST_RING >> 10,
+                           DWELL_ZONE_LARGEST_RING >> 20);
+    if (level > UINT8_MAX)
+        return error_usage("--level takes from 0 to %d", UINT8_MAX);
+    return NULL;
+}
+
 // The first that was given of the flags that only a sampled recording can honour, or NULL.
 static const char *flag_of_sampling(void)
 {
@@ -61,6 +84,7 @@ static const char *flag_of_sampling(void)
         {"--wall", options.samples_wall},
         {"--stack-size", stack_size >= 0},
         {"--kernel", options.samples_kernel},
+        {flag_of_zones(), flag_of_zones() != NULL},
         {"--last", last_ns >= 0},
     };
     for (size_t i = 0; i < COUNT_OF(flags); i++)
@@ -73,6 +97,7 @@ static struct error *check_call(const string_vec *operands)
 {
     TRY(exact_check_call(&options, flag_of_sampling()));
     TRY(check_target(operands));
+    TRY(check_zones());
     if (string_equals(options.output, "-") || !*options.output)
         return error_usage("-o needs the name of a file; standard output is the program's");
     if (options.rate_hz < 1 || options.rate_hz > RECORD_HIGHEST_RATE)
@@ -125,6 +150,12 @@ static char *describe_progress(const struct record_progress *progress)
                        exact_is_wanted() ? "instruction" : "sample", plural(count));
     if (progress->lost_samples)
         text_append_format(&text, " (%s more lost)", format_count(progress->lost_samples).text);
+    if (progress->zones)
+        text_append_format(&text, "%s %s zone%s", progress->calls ? "," : " and",
+                           format_count(progress->zones).text, plural(progress->zones));
+    if (progress->dropped_events)
+        text_append_format(&text, " (%s more dropped)",
+                           format_count(progress->dropped_events).text);
     if (progress->calls)
         text_append_format(&text, " and %s call%s", format_count(progress->calls).text,
                            plural(progress->calls));
@@ -177,6 +208,13 @@ static void print_notes(const struct record_result *result)
                                                 format_count(lost).text, plural(lost));
         terminal_print_note(problem, "Lower -F or --stack-size.");
     }
+    int64_t dropped = result->totals.dropped_events;
+    if (dropped) {
+        AUTO_FREE char *problem =
+            string_format("A full buffer dropped %s of the zones, marks and counter values.",
+                          format_count(dropped).text);
+        terminal_print_note(problem, "Raise --zone-buffer, lower --level, or add --zone-wait.");
+    }
 }
 
 static void print_summary(const struct record_result *result)
@@ -198,6 +236,8 @@ static void print_summary(const struct record_result *result)
         text_append_shell_word(&next, options.output);
     }
     message_print("to see where the time went, run: %s", text_string(&next));
+    if (result->totals.zones)
+        message_print("to see the zones, run: %s --by zone", text_string(&next));
 }
 
 static struct error *run_record(const string_vec *operands, int *status)
@@ -216,6 +256,9 @@ static struct error *run_record(const string_vec *operands, int *status)
     wanted.command = (char *const *)operands->items;
     wanted.runtime = runtime;
     wanted.stack_size = MAX(stack_size, 0);
+    wanted.zones.buffer_size = MAX(zone_buffer_size, 0);
+    wanted.zones.has_level = level >= 0;
+    wanted.zones.level = level;
     wanted.observe = is_watched ? show_progress : announce_waiting;
     wanted.announce = announce;
     wanted.observer = &line;
@@ -270,6 +313,15 @@ static const struct cli_option flight_options[] = {
     {0},
 };
 
+static const struct cli_option zone_options[] = {
+    {"level", 0, "N", "record only the zones of level N and below", .count = &level},
+    {"zone-buffer", 0, "SIZE", "each thread's buffer, in which a zone takes 16 bytes (4M)",
+     .size = &zone_buffer_size},
+    {"zone-wait", .help = "make a thread whose buffer is full wait, rather than drop zones",
+     .flag = &options.zones.waits},
+    {0},
+};
+
 const struct command record_command = {
     .name = "record",
     .summary = "run a program and record where it spends its time",
@@ -287,6 +339,7 @@ const struct command record_command = {
             {0},
         },
     .groups = (const struct option_group[]){{"Options", recording_options},
+                                            {"Zones", zone_options},
                                             {"Flight recorder", flight_options},
                                             {"Counting with Valgrind", exact_options},
                                             {0}},

@@ -127,7 +127,7 @@ void processes_on_fork(struct processes *processes, struct task parent, struct t
 {
     struct image *image = processes_image(processes, parent.pid, time_ns);
     thread_id creator = processes_thread(processes, image, parent.tid);
-    string_id name = processes->session->builder.profile->threads.items[creator].name;
+    string_id name = processes_system_name(processes, creator);
     if (child.pid == parent.pid) {
         image->live_threads++;
         thread_id thread = add_thread(processes, image, child.tid, name);
@@ -166,6 +166,28 @@ void processes_on_exit(struct processes *processes, struct task task, int64_t ti
         image->end_ns = time_ns + 1;
 }
 
+string_id processes_system_name(struct processes *processes, thread_id thread)
+{
+    const struct thread_activity *activity = session_activity(processes->session, thread);
+    return activity->has_given_name
+               ? activity->system_name
+               : processes->session->builder.profile->threads.items[thread].name;
+}
+
+static void rename_thread(struct session *session, thread_id thread, string_id name)
+{
+    session->builder.profile->threads.items[thread].name = name;
+    capture_rewrite_thread(session->writer, thread);
+}
+
+void processes_give_name(struct processes *processes, thread_id thread, string_id name)
+{
+    struct thread_activity *activity = session_activity(processes->session, thread);
+    activity->system_name = processes_system_name(processes, thread);
+    activity->has_given_name = true;
+    rename_thread(processes->session, thread, name);
+}
+
 void processes_on_rename(struct processes *processes, struct task task, const char *name,
                          int64_t time_ns)
 {
@@ -173,8 +195,10 @@ void processes_on_rename(struct processes *processes, struct task task, const ch
     struct image *image = processes_image(processes, task.pid, time_ns);
     thread_id thread = processes_thread(processes, image, task.tid);
     string_id id = builder_string(&session->builder, name);
-    session->builder.profile->threads.items[thread].name = id;
-    capture_rewrite_thread(session->writer, thread);
+    if (session_activity(session, thread)->has_given_name)
+        session_activity(session, thread)->system_name = id;
+    else
+        rename_thread(session, thread, id);
     if (task.tid == task.pid) {
         session->builder.profile->processes.items[image->process].name = id;
         capture_rewrite_process(session->writer, image->process);

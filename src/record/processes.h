@@ -48,6 +48,9 @@ struct image *processes_on_exec(struct processes *processes, uint32_t pid, const
 void processes_on_exit(struct processes *processes, struct task task, int64_t time_ns);
 void processes_on_rename(struct processes *processes, struct task task, const char *name,
                          int64_t time_ns);
+// A name from the program itself, which stands whatever the system calls the thread.
+void processes_give_name(struct processes *processes, thread_id thread, string_id name);
+string_id processes_system_name(struct processes *processes, thread_id thread);
 
 void processes_on_map(struct processes *processes, struct image *image,
                       const struct code_mapping *code, int64_t time_ns);

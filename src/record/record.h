@@ -15,7 +15,8 @@ enum {
 struct record_progress {
     int64_t elapsed_ns;
     int64_t samples, lost_samples, calls;
-    int64_t instructions; // under Valgrind, which takes no samples
+    int64_t zones, dropped_events; // the latter found a buffer full
+    int64_t instructions;          // under Valgrind, which takes no samples
     uint64_t file_size;
 };
 
@@ -47,6 +48,14 @@ struct flight_options {
     trigger_vec triggers;
 };
 
+// A zeroed one leaves everything to the runtime.
+struct zone_options {
+    int64_t buffer_size; // of each thread
+    bool waits;          // for room in a full buffer, rather than dropping
+    bool has_level;      // zones above `level` are not recorded
+    int64_t level;
+};
+
 struct record_options {
     char *const *command; // ends in NULL
     int64_t pid;          // if not 0, the process to attach to; the command is then empty
@@ -61,6 +70,7 @@ struct record_options {
     bool samples_kernel;
     bool samples_wall; // adds the metric `wall`
     struct flight_options flight;
+    struct zone_options zones;
     // Called a few times a second, unless NULL.
     void (*observe)(void *observer, enum record_phase phase,
                     const struct record_progress *progress);

@@ -3,6 +3,7 @@
 #include "record/perf_sampler.h"
 #include "record/signal_sampler.h"
 #include "record/wall.h"
+#include "record/zone_drain.h"
 
 static struct error *fall_back(const struct sampler_target *target, const struct error *refusal,
                                struct sampler **sampler)
@@ -44,6 +45,8 @@ struct error *samplers_open(const struct sampler_target *target, sampler_vec *sa
         TRY(wall_open(target, &sampler));
         vec_push(samplers, sampler);
     }
+    if (!target->processes->session->options->pid)
+        vec_push(samplers, zone_drain_open(target));
     return NULL;
 }
 

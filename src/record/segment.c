@@ -1,11 +1,10 @@
 #include "record/segment.h"
 
+#include "record/shared_file.h"
 #include "record/uncounted.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -32,11 +31,8 @@ struct chunk {
 
 bool segment_open(struct segment *segment, int descriptor, uint32_t pid)
 {
-    // A file that could shrink would let the program crash the recorder.
-    struct stat status;
-    int seals = fcntl(descriptor, F_GET_SEALS);
-    bool is_safe = seals > 0 && (seals & F_SEAL_SHRINK) && fstat(descriptor, &status) == 0 &&
-                   status.st_size >= DWELL_SMALLEST_CHUNK;
+    size_t capacity = shared_file_size(descriptor);
+    bool is_safe = capacity >= DWELL_SMALLEST_CHUNK;
     struct dwell_segment *shared = is_safe ? mmap(NULL, DWELL_SMALLEST_CHUNK,
                                                   PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0)
                                            : MAP_FAILED;
@@ -48,7 +44,7 @@ bool segment_open(struct segment *segment, int descriptor, uint32_t pid)
     *segment = (struct segment){
         .shared = shared,
         .mapped = DWELL_SMALLEST_CHUNK,
-        .capacity = (size_t)status.st_size,
+        .capacity = capacity,
         .next_chunk = READ_ONCE(shared->first_chunk),
         .pid = pid,
         .created_ns = MIN(created_ns, now_ns),

@@ -12,6 +12,8 @@ struct thread_activity {
     int64_t born_ns, ended_ns;
     int64_t sampled_ns;
     stack_id last_stack;
+    bool has_given_name;   // from dwell_thread_name(), which the system's name does not replace
+    string_id system_name; // only then
 };
 
 struct session {

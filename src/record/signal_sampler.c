@@ -89,7 +89,7 @@ static thread_id thread_of(struct processes *processes, const struct source *sou
     const struct profile *profile = processes->session->builder.profile;
     struct thread_name name = name_in(tick->thread_name);
     if (*name.text &&
-        !string_equals(name.text, profile_text(profile, profile->threads.items[thread].name)))
+        !string_equals(name.text, profile_text(profile, processes_system_name(processes, thread))))
         processes_on_rename(processes, task, name.text, source->created_ns);
     return thread;
 }

@@ -1,8 +1,8 @@
 #include "record/tick_ring.h"
 
 #include "base/memory.h"
+#include "record/shared_file.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -10,11 +10,9 @@
 
 bool tick_ring_open(struct tick_ring *ring, int descriptor)
 {
-    // A file that could shrink would let the program crash the recorder.
     struct stat status;
     uint32_t magic = 0;
-    int seals = fcntl(descriptor, F_GET_SEALS);
-    if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(descriptor, &status) != 0 ||
+    if (!shared_file_size(descriptor) || fstat(descriptor, &status) != 0 ||
         pread(descriptor, &magic, sizeof magic, 0) < 0 || magic != DWELL_TICK_RING_MAGIC ||
         status.st_size <= DWELL_TICK_UNIT || status.st_size % DWELL_TICK_UNIT)
         return false;

@@ -29,7 +29,7 @@ enum dwell_zone_kind {
     DWELL_ZONE_BEGIN_VALUE,
     DWELL_ZONE_MARK,
     DWELL_ZONE_COUNTER,
-    DWELL_ZONE_JOB_SUBMIT,
+    DWELL_ZONE_JOB_SUBMIT, // the job's id; INT64_MIN stands for 0, which to a capture is no job
     DWELL_ZONE_JOB_RUN,
     DWELL_ZONE_KINDS
 };

@@ -23,6 +23,7 @@ foreach(source IN LISTS test_sources)
     add_test(NAME "${area}/${name}" COMMAND ${target})
 endforeach()
 target_sources(calls_arc_index_test PRIVATE ../runtime/core/arc_index.c)
+target_sources(zones_ring_test PRIVATE ../runtime/core/zone_writer.c)
 
 # Lets the tests of symbols ask about every address, where a recording reaches only a few.
 add_executable(name_addresses symbols/name_addresses.c)

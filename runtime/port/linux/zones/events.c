@@ -155,14 +155,19 @@ void dwell_frame_(struct dwell_site *site, int unused)
     point(site, DWELL_ZONE_FRAME, unused);
 }
 
+static int64_t job_of(uint64_t id)
+{
+    return id ? (int64_t)id : INT64_MIN;
+}
+
 void dwell_job_submit_(struct dwell_site *site, uint64_t id)
 {
-    point(site, DWELL_ZONE_JOB_SUBMIT, (int64_t)id);
+    point(site, DWELL_ZONE_JOB_SUBMIT, job_of(id));
 }
 
 void dwell_job_run_(struct dwell_site *site, uint64_t id)
 {
-    point(site, DWELL_ZONE_JOB_RUN, (int64_t)id);
+    point(site, DWELL_ZONE_JOB_RUN, job_of(id));
 }
 
 // These two are heard during a pause as well.

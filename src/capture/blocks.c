@@ -1,5 +1,7 @@
 #include "capture/blocks.h"
 
+#include "capture/history.h"
+
 #include <errno.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -23,13 +25,23 @@ static void send_bytes(struct open_blocks *blocks, const uint8_t *bytes, size_t 
     }
 }
 
+static void send_block(struct open_blocks *blocks, enum dwell_block_kind kind)
+{
+    struct dwell_block *block = &blocks->of_kind[kind];
+    const uint8_t *payload = block->start + DWELL_HEADER_SIZE;
+    if (!blocks->history)
+        send_bytes(blocks, block->start,
+                   dwell_block_seal(block, kind, 0, blocks->sequence++, fast_checksum));
+    else if (kind == DWELL_BLOCK_EVENTS)
+        history_add_events(blocks->history, (struct bytes){payload, (size_t)(block->at - payload)});
+}
+
 void blocks_send(struct open_blocks *blocks)
 {
     for (enum dwell_block_kind kind = DWELL_BLOCK_RUN; kind < DWELL_BLOCK_KINDS; kind++) {
         struct dwell_block *block = &blocks->of_kind[kind];
-        if (block->start && !dwell_block_is_empty(block) && !blocks->history)
-            send_bytes(blocks, block->start,
-                       dwell_block_seal(block, kind, 0, blocks->sequence++, fast_checksum));
+        if (block->start && !dwell_block_is_empty(block))
+            send_block(blocks, kind);
         dwell_block_open(block, blocks->buffers[kind], DWELL_LARGEST_BLOCK);
     }
     blocks->deltas = (struct deltas){.sample.cpu = NO_CPU};

@@ -16,7 +16,7 @@ struct deltas {
 // Set `descriptor` in a zeroed one, and call blocks_send() to open the first blocks.
 struct open_blocks {
     int descriptor;
-    struct history *history; // if set, nothing goes to the descriptor
+    struct history *history; // if set, it gets the events, and the descriptor nothing
     int write_errno;         // of the first write that failed, after which nothing more is written
     uint64_t size;
     uint16_t sequence;

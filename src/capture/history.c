@@ -15,7 +15,7 @@ static void drop_oldest_page(struct history *history)
 {
     struct history_page *page = history->oldest;
     history->oldest = page->next;
-    history->bytes -= sizeof *page;
+    history->page_bytes -= sizeof *page;
     free(page);
 }
 
@@ -23,15 +23,30 @@ void history_deinit(struct history *history)
 {
     while (history->oldest)
         drop_oldest_page(history);
+    kept_events_deinit(&history->events);
     kept_stacks_deinit(&history->stacks);
 }
 
 static void make_room(struct history *history)
 {
-    while (history->bytes > history->most_bytes && history->oldest != history->newest) {
-        history->whole_from_ns = MAX(history->whole_from_ns, history->oldest->latest_ns);
-        drop_oldest_page(history);
+    while (history_size(history) > history->most_bytes) {
+        const struct kept_block *block = history->events.oldest;
+        int64_t lost_ns =
+            history->oldest != history->newest ? history->oldest->latest_ns : INT64_MAX;
+        if (block && block->arrived_ns <= lost_ns)
+            lost_ns = kept_events_drop_oldest(&history->events);
+        else if (history->oldest != history->newest)
+            drop_oldest_page(history);
+        else
+            break;
+        history->whole_from_ns = MAX(history->whole_from_ns, lost_ns + 1);
     }
+}
+
+void history_add_events(struct history *history, struct bytes payload)
+{
+    kept_events_add(&history->events, payload, history->round_end_ns);
+    make_room(history);
 }
 
 static struct history_page *page_with_room(struct history *history, size_t size)
@@ -42,7 +57,7 @@ static struct history_page *page_with_room(struct history *history, size_t size)
     dwell_block_open(&page->block, page->bytes, sizeof page->bytes);
     *(history->newest ? &history->newest->next : &history->oldest) = page;
     history->newest = page;
-    history->bytes += sizeof *page;
+    history->page_bytes += sizeof *page;
     make_room(history);
     return page;
 }
@@ -115,6 +130,11 @@ static void forget_unused_stacks(struct history *history)
 
 void history_forget(struct history *history, int64_t before_ns)
 {
+    history->forgotten_ns = MAX(history->forgotten_ns, before_ns);
+    while (history->events.oldest && history->events.oldest->arrived_ns < before_ns) {
+        int64_t latest_ns = kept_events_drop_oldest(&history->events);
+        history->forgotten_ns = MAX(history->forgotten_ns, latest_ns + 1);
+    }
     while (history->oldest != history->newest && history->oldest->latest_ns < before_ns)
         drop_oldest_page(history);
     if (kept_stacks_want_sweeping(&history->stacks))

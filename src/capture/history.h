@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "capture/kept_events.h"
 #include "capture/kept_stacks.h"
 #include "format/encoder.h"
 #include "profile/builder.h"
@@ -36,11 +37,19 @@ struct account {
 struct history {
     size_t most_bytes;
     int64_t round_start_ns, round_end_ns; // what has no time of its own happened between these
-    int64_t whole_from_ns;                // something up to this time did not fit
+    int64_t whole_from_ns;                // something before this time did not fit
+    int64_t forgotten_ns;                 // no window may start earlier
     struct history_page *oldest, *newest;
-    size_t bytes;
+    size_t page_bytes;
+    struct kept_events events;
     struct kept_stacks stacks;
 };
+
+// What counts towards `most_bytes`.
+static inline size_t history_size(const struct history *history)
+{
+    return history->page_bytes + history->events.bytes;
+}
 
 void history_deinit(struct history *history);
 
@@ -51,6 +60,7 @@ void history_forget(struct history *history, int64_t before_ns);
 
 void history_add_sample(struct history *history, const struct sample *sample,
                         const struct metric_value *values, size_t value_count);
+void history_add_events(struct history *history, struct bytes payload);
 void history_add_arc(struct history *history, const struct arc *arc);
 void history_add_tally(struct history *history, enum dwell_tally tally, int64_t increment);
 void history_add_account(struct history *history, struct account increment);

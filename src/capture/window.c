@@ -1,5 +1,7 @@
 #include "capture/window.h"
 
+#include "capture/window_events.h"
+
 struct replay {
     struct capture_writer *writer;
     const struct history *history;
@@ -105,6 +107,7 @@ struct window_totals window_write(struct capture_writer *writer, const struct hi
             write_sample(&replay, entry);
         else
             write_round_entry(&replay, entry);
+    replay.totals.cut_zones = window_write_events(writer, &history->events, window);
     vec_deinit(&replay.written_stacks);
     vec_deinit(&replay.unwritten_rows);
     return replay.totals;

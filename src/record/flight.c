@@ -73,6 +73,7 @@ static void fire(struct flight *flight, const char *zone, int64_t start_ns, int6
     waiting = request(flight, FLIGHT_TRIGGER, end_ns,
                       zone ? string_format("the zone %s took %s", zone, length.text)
                            : string_format("a frame took %s", length.text));
+    waiting->window.start_ns = MIN(waiting->window.start_ns, start_ns);
     waiting->due_ns = MAX(waiting->due_ns, flight->quiet_until_ns);
     flight->quiet_until_ns = waiting->due_ns + QUIET_NS;
 }
@@ -80,7 +81,7 @@ static void fire(struct flight *flight, const char *zone, int64_t start_ns, int6
 static void on_frame(struct event_watch *watch, int64_t start_ns, int64_t end_ns)
 {
     struct flight *flight = (struct flight *)watch;
-    flight->has_seen_frame = true;
+    flight->frame_start_ns = end_ns;
     vec_each (trigger, &options_of(flight)->flight.triggers)
         if (!trigger->zone && end_ns - start_ns > trigger->limit_ns) {
             fire(flight, NULL, start_ns, end_ns);
@@ -204,6 +205,18 @@ static void save_request(struct flight *flight, struct flight_request *waiting)
     memmove(waiting, waiting + 1, later * sizeof *waiting);
 }
 
+static int64_t earliest_needed_ns(const struct flight *flight, int64_t now_ns)
+{
+    int64_t needed_ns = window_up_to(flight, now_ns - LATEST_NOTICE_NS, NULL).start_ns;
+    vec_each (waiting, &flight->requests)
+        needed_ns = MIN(needed_ns, waiting->window.start_ns);
+    // The frame under way may turn out to be longer than the window.
+    vec_each (trigger, &options_of(flight)->flight.triggers)
+        if (!trigger->zone && flight->frame_start_ns)
+            needed_ns = MIN(needed_ns, flight->frame_start_ns);
+    return needed_ns;
+}
+
 void flight_end_round(struct flight *flight, struct usage usage)
 {
     keep_accounts(flight, usage);
@@ -214,16 +227,13 @@ void flight_end_round(struct flight *flight, struct usage usage)
             save_request(flight, waiting);
             break;
         }
-    int64_t needed_ns = window_up_to(flight, now_ns - LATEST_NOTICE_NS, NULL).start_ns;
-    vec_each (waiting, &flight->requests)
-        needed_ns = MIN(needed_ns, waiting->window.start_ns);
-    history_forget(&flight->history, needed_ns);
+    history_forget(&flight->history, earliest_needed_ns(flight, now_ns));
 }
 
 static bool has_seen_subject(const struct flight *flight, const struct trigger *trigger)
 {
     if (!trigger->zone)
-        return flight->has_seen_frame;
+        return flight->frame_start_ns > 0;
     for (size_t label = 1; label < flight->zone_limits.count; label++)
         if (trigger_names_zone(trigger, label_name(flight, label)))
             return true;

@@ -29,7 +29,7 @@ struct flight {
     int64_t refused;        // beyond the most that it may
     int64_t quiet_until_ns; // triggers up to then share one capture
     i64_vec zone_limits;    // by label
-    bool has_seen_frame;
+    int64_t frame_start_ns; // of the frame under way; 0 until one has ended
 };
 
 // Makes the session keep a history. Call it before session_begin(), and after child_fork(): from

@@ -13,16 +13,21 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static void note_window(struct session *session, struct flight_window wanted, struct window kept)
+static void note_window(struct session *session, struct flight_window wanted, struct window kept,
+                        int64_t cut_zones)
 {
     struct quantity length = format_duration((double)(kept.end_ns - kept.start_ns));
     struct quantity end = format_duration((double)kept.end_ns);
+    AUTO_VEC text_buffer cuts = {0};
+    if (cut_zones)
+        text_append_format(&cuts, " Zones count only their time within them, which shortens %s.",
+                           format_count(cut_zones).text);
     if (wanted.reason)
-        builder_note(&session->builder, "", "These are the %s up to %s into the run, when %s.",
-                     length.text, end.text, wanted.reason);
-    else if (kept.start_ns)
-        builder_note(&session->builder, "", "These are the last %s of a run of %s.", length.text,
-                     end.text);
+        builder_note(&session->builder, "", "These are the %s up to %s into the run, when %s.%s",
+                     length.text, end.text, wanted.reason, text_string(&cuts));
+    else if (kept.start_ns || cut_zones)
+        builder_note(&session->builder, "", "These are the last %s of a run of %s.%s", length.text,
+                     end.text, text_string(&cuts));
     if (kept.start_ns > wanted.start_ns)
         builder_note(&session->builder, "Raise --last-memory, or record fewer zones.",
                      "The flight recorder's %s of memory held only %s of the %s wanted.",
@@ -34,9 +39,9 @@ static void note_window(struct session *session, struct flight_window wanted, st
 static int write_window(struct processes *processes, struct flight_window wanted, int descriptor)
 {
     struct session *session = processes->session;
+    wanted.start_ns = MIN(MAX(wanted.start_ns, session->history->forgotten_ns), wanted.end_ns);
     int64_t start_ns = MIN(MAX(wanted.start_ns, session->history->whole_from_ns), wanted.end_ns);
     struct window window = {start_ns, wanted.end_ns, session->wall_metric};
-    note_window(session, wanted, window);
     processes_finish(processes);
     catalog_name_locations(&session->catalog, &session->builder);
 
@@ -46,6 +51,7 @@ static int write_window(struct processes *processes, struct flight_window wanted
     capture_writer_destroy(session->writer);
     session->writer = capture_writer_create(descriptor, session->builder.profile, session->run);
     struct window_totals totals = window_write(session->writer, session->history, window);
+    note_window(session, wanted, window, totals.cut_zones);
     session->sampled_cpu_ns = totals.account.sampled_ns;
     session->lost_cpu_ns = totals.account.lost_ns;
     accounts_settle_time(session, (struct usage){totals.account.cpu_ns, totals.account.system_ns});

@@ -127,7 +127,7 @@ static void report_progress(struct session *session, enum record_phase phase)
 {
     session->progress.elapsed_ns = session_now_ns() - session->start_ns;
     session->progress.file_size =
-        session->history ? session->history->bytes : capture_writer_size(session->writer);
+        session->history ? history_size(session->history) : capture_writer_size(session->writer);
     if (session->options->observe)
         session->options->observe(session->options->observer, phase, &session->progress);
 }

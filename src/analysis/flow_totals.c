@@ -20,8 +20,23 @@ void flow_add_self_costs(const struct flow *flow, struct call_tree *tree)
 struct totalling {
     struct call_graph *graph;
     u32_vec frames, charged;
-    i64_vec entered; // by group: the cost of the calls that entered a cycle through it
+    i64_vec entered; // by group in a cycle: the cost of the calls to it that bear one
+    // Calls within a cycle bear a cost too, so those to a function add up to just its total.
+    bool counts_recursion_once;
 };
+
+static bool counts_recursion_once(const struct selection *selection)
+{
+    for (thread_id id = 1; id < selection->profile->threads.count; id++)
+        if (!profile_run_of(selection->profile, id)->counts_recursion_once)
+            return false;
+    return !selection->narrows_code;
+}
+
+static bool rows_are_functions(const struct grouping *grouping)
+{
+    return grouping->keys & KEY_BIT(KEY_FUNCTION) && !(grouping->keys & KEY_BIT(KEY_LINE));
+}
 
 static bool is_new(u32_vec *charged, group_id group)
 {
@@ -69,8 +84,13 @@ static void add_arc(struct totalling *totalling, const struct flow *flow,
     struct grouping *grouping = flow->grouping;
     const struct selection *selection = grouping->selection;
     const struct arc *arc = &selection->profile->arcs.items[flowing->arc];
-    bool is_exact;
+    bool is_exact, is_within = flowing->from == flowing->to;
     int64_t cost = flow_arc_total(flow, flowing, &is_exact);
+    if (totalling->counts_recursion_once && flowing->is_measured &&
+        flowing->caller != flowing->callee) {
+        cost = column_value(&selection_metric(selection)->arc_values, flowing->arc);
+        is_exact = true;
+    }
     uint32_t cycle = flow->components.items[flowing->to].cycle;
     if (!cost && (!cycle || selection->narrows_code))
         return;
@@ -86,10 +106,14 @@ static void add_arc(struct totalling *totalling, const struct flow *flow,
         row->cycle = cycle;
         row->is_estimated |= !flowing->is_measured;
         vec_extend_to(&totalling->entered, (size_t)callee + 1);
-        totalling->entered.items[callee] = add_saturating(totalling->entered.items[callee], cost);
+        int64_t *entered = &totalling->entered.items[callee];
+        *entered = add_saturating(*entered, cost);
+        if (is_exact && is_within)
+            *entered = MIN(*entered, round_saturating(flow->components.items[flowing->to].total));
     }
     if (cost)
-        charge_callers(totalling, arc, callee, cost, !is_exact);
+        charge_callers(totalling, arc, callee, cost,
+                       !is_exact || (is_within && !rows_are_functions(grouping)));
 }
 
 // A group that calls lead out of and back into, as a module often is, has been charged twice for
@@ -132,22 +156,36 @@ static bool has_negative_costs(const struct call_graph *graph)
     return false;
 }
 
+// A call that enters a cycle holds all that follows, so it is the least that its callee costs.
+static void total_cycle_members(const struct totalling *totalling)
+{
+    struct call_graph *graph = totalling->graph;
+    bool is_whole = totalling->counts_recursion_once && rows_are_functions(graph->grouping);
+    for (group_id id = 0; id < totalling->entered.count; id++) {
+        struct graph_row *row = &graph->rows.items[id];
+        int64_t entered = MIN(totalling->entered.items[id], graph->total);
+        if (row->cycle && is_whole && entered && entered >= row->self) {
+            row->total = entered;
+            row->is_estimated = false;
+        } else if (row->cycle) {
+            row->total = MAX(row->total, entered);
+            row->is_estimated |= !totalling->counts_recursion_once;
+        }
+    }
+}
+
 void flow_add_totals(const struct flow *flow, struct call_graph *graph)
 {
     if (!flow->arcs.count || !(flow->grouping->keys & CODE_KEYS))
         return;
-    struct totalling totalling = {.graph = graph};
+    struct totalling totalling = {
+        .graph = graph, .counts_recursion_once = counts_recursion_once(flow->grouping->selection)};
     vec_each (arc, &flow->arcs)
         add_arc(&totalling, flow, arc);
     if (!has_negative_costs(graph))
         bound_totals(graph);
 
-    // Calls within a cycle bear no cost, but one that enters it holds all that follows.
-    for (group_id id = 0; id < totalling.entered.count; id++) {
-        struct graph_row *row = &graph->rows.items[id];
-        if (row->cycle)
-            row->total = MAX(row->total, MIN(totalling.entered.items[id], graph->total));
-    }
+    total_cycle_members(&totalling);
     vec_deinit(&totalling.frames);
     vec_deinit(&totalling.charged);
     vec_deinit(&totalling.entered);

@@ -131,7 +131,8 @@ void page_print_call_hint(const struct report *report)
         return;
     // A gmon.out, or a note on how the program was built, tells more than this could guess.
     vec_each (run, &profile->runs)
-        if (string_equals(profile_text(profile, run->format), "gmon"))
+        if (string_equals(profile_text(profile, run->format), "gmon") ||
+            string_equals(profile_text(profile, run->format), "cachegrind"))
             return;
     vec_each (note, &profile->notes)
         if (strstr(profile_text(profile, note->problem), " -pg"))

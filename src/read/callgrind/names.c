@@ -86,6 +86,7 @@ struct error *names_read(struct parser *parser, struct name_table *table, const 
     bool is_numbered = take_number(&text, &number);
     if (is_numbered && !*text) {
         *name = look_up(table, number);
+        name->is_given |= table == &parser->objects; // Callgrind 0.10 leaves one without a name
         if (!name->is_given)
             return parser_error(parser, "no earlier line says what (%" PRIu64 ") stands for",
                                 number);

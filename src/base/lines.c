@@ -25,12 +25,15 @@ void lines_deinit(struct lines *lines)
 }
 
 // The readers of a line return whether they found its end.
-static bool read_utf8(struct lines *lines)
+static bool read_utf8(struct lines *lines, struct bytes ahead)
 {
-    for (struct bytes ahead; (ahead = input_peek(lines->input, 1)).size;) {
+    text_buffer *line = &lines->line;
+    for (; ahead.size; ahead = input_peek(lines->input, 1)) {
         const uint8_t *end = memchr(ahead.data, '\n', ahead.size);
         size_t length = end ? (size_t)(end - ahead.data) : ahead.size;
-        text_append_prefix(&lines->line, (const char *)ahead.data, length);
+        vec_reserve(line, line->count + length + 1);
+        memcpy(line->items + line->count, ahead.data, length);
+        line->count += length;
         input_skip(lines->input, length + (end != NULL));
         if (end)
             return true;
@@ -82,9 +85,11 @@ char *lines_next(struct lines *lines)
 {
     text_buffer *line = &lines->line;
     line->count = 0;
-    if (input_peek(lines->input, 1).size == 0)
+    struct bytes ahead = input_peek(lines->input, 1);
+    if (ahead.size == 0)
         return NULL;
-    lines->has_line_end = lines->encoding == ENCODING_UTF8 ? read_utf8(lines) : read_utf16(lines);
+    lines->has_line_end =
+        lines->encoding == ENCODING_UTF8 ? read_utf8(lines, ahead) : read_utf16(lines);
     lines->number++;
     while (line->count && vec_last(line) == '\r')
         line->count--;

@@ -155,6 +155,16 @@ void costs_flush(struct parser *parser)
     lines_release(parser);
 }
 
+// Saves working out the spot of most lines, when a report needs only functions.
+static inline bool continues_function(const struct parser *parser)
+{
+    const struct builder *builder = parser->builder;
+    return builder->detail.sums_lines && builder->detail.sums_instructions && parser->function &&
+           parser->function == parser->pending_spot.function &&
+           parser->module == parser->pending_spot.module &&
+           builder->profile->functions.items[parser->function].line;
+}
+
 // Lines in a row that the command does not need apart reach the builder as one.
 static inline struct error *add_self_costs(struct parser *parser, const char *costs)
 {
@@ -163,6 +173,8 @@ static inline struct error *add_self_costs(struct parser *parser, const char *co
         lines_hold(parser);
         return error;
     }
+    if (continues_function(parser))
+        return read_costs(parser, costs, parser->events.items);
     struct spot spot = current_spot(parser);
     if (memcmp(&spot, &parser->pending_spot, sizeof spot) != 0) {
         charge_pending(parser);

@@ -61,7 +61,7 @@ test("self costs are callgrind_annotate's", () => {
 test("inclusive costs are callgrind_annotate's, in cycles too, and survive a capture", () => {
     const options = ['--threshold=100', '--show=Ir', '--inclusive=yes'];
     const peer = annotate('callgrind_annotate', ...options, plain);
-    work.dwell(['export', plain, '--to', 'dwell', '-o', 'plain.dwell']);
+    work.dwell(['merge', plain, '-o', 'plain.dwell']);
     for (const report of [work.report(plain), work.report('plain.dwell')]) {
         for (const name of [...OWN, '_dl_start', '_dl_relocate_object', 'exit']) {
             const costs = peer.rows.filter((each) => each.name === name).map(({ cost }) => cost);

@@ -27,12 +27,15 @@ test('relative positions, targets that move nothing, and inlined files', () => {
 test("suffixes fold, and names' own apostrophes stay", () => {
     const names = ["f'2'main", "f'g", "<&'a T>::h'2", '(below main)', "foldl'"];
     const body = names.map((name) => `fn=${name}|1 1`).join('|');
-    assert.deepEqual(selves(work.report(file(`creator: callgrind-3|events: A|${body}|totals: 5`))), {
-        f: 2,
-        "<&'a T>::h": 1,
-        '(below main)': 1,
-        "foldl'": 1,
-    });
+    assert.deepEqual(
+        selves(work.report(file(`creator: callgrind-3|events: A|${body}|totals: 5`))),
+        {
+            f: 2,
+            "<&'a T>::h": 1,
+            '(below main)': 1,
+            "foldl'": 1,
+        },
+    );
     assert.deepEqual(selves(work.report(file("events: A|fn=<a 'b' c>|1 1"))), { "<a 'b' c>": 1 });
 });
 

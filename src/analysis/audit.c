@@ -1,6 +1,7 @@
 #include "analysis/audit.h"
 
 #include "analysis/waiting.h"
+#include "analysis/zone_table.h"
 #include "base/units.h"
 
 #include <math.h>
@@ -177,7 +178,7 @@ static void note_flaws(const struct selection *selection, key_set keys, note_lis
     note_counting_cost(&findings, notes);
 }
 
-static void note_losses(const struct profile *profile, note_list *notes)
+static void note_losses(const struct profile *profile, bool is_of_zones, note_list *notes)
 {
     static const struct {
         enum dwell_tally tally;
@@ -189,7 +190,7 @@ static void note_losses(const struct profile *profile, note_list *notes)
     };
     for (size_t i = 0; i < COUNT_OF(losses); i++) {
         int64_t lost = profile_tally(profile, losses[i].tally);
-        if (lost)
+        if (lost && (!is_of_zones || losses[i].tally == DWELL_TALLY_LOST_EVENTS))
             notes_add(notes, losses[i].cure, "%s %s%s lost while recording.",
                       format_count(lost).text, losses[i].noun, lost == 1 ? " was" : "s were");
     }
@@ -216,6 +217,9 @@ static void note_too_little(const struct selection *selection, note_list *notes)
                            : "Give the program more work.";
     if (!extent.threads && selection->is_filtered)
         notes_add(notes, "Loosen them.", "No samples pass the filters.");
+    else if (!extent.threads && selection->profile->zone_sums.count > 1)
+        notes_add(notes, "`dwell report --by zone` shows them.",
+                  "There are no samples, but there are zones.");
     else if (!extent.threads)
         notes_add(notes, more, "There are no samples: the run was too short, or spent waiting.");
     else if (extent.samples && extent.samples < ENOUGH_SAMPLES)
@@ -233,8 +237,12 @@ void audit(const struct selection *selection, key_set keys, note_list *notes)
     vec_each (note, &profile->notes)
         notes_add(notes, profile_text(profile, note->cure), "%s",
                   profile_text(profile, note->problem));
+    if (keys & KEY_BIT(KEY_ZONE)) {
+        note_losses(profile, true, notes);
+        return;
+    }
     note_too_little(selection, notes);
-    note_losses(profile, notes);
+    note_losses(profile, false, notes);
     note_flaws(selection, keys, notes);
     waiting_audit(selection, keys, notes);
     if (!selection->is_filtered && !selection_is_of_wall(selection))

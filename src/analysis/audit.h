@@ -14,6 +14,7 @@ struct extent {
 struct extent audit_extent(const struct selection *selection);
 
 // Adds the profile's own notes and the audit's. `keys` are those that the result is grouped by.
+// With KEY_ZONE, nothing is said of samples.
 void audit(const struct selection *selection, key_set keys, note_list *notes);
 
 // The half-width of the 95% confidence interval round a sampled share, both from 0 to 1.

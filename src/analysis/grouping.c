@@ -6,17 +6,10 @@
 #include <inttypes.h>
 
 const char *const key_names[] = {
-    [KEY_FUNCTION] = "function",
-    [KEY_CLASS] = "class",
-    [KEY_FILE] = "file",
-    [KEY_LINE] = "line",
-    [KEY_MODULE] = "module",
-    [KEY_THREAD] = "thread",
-    [KEY_PROCESS] = "process",
-    [KEY_PROGRAM] = "program",
-    [KEY_CPU] = "cpu",
-    [KEY_STATE] = "state",
-    [KEYS] = NULL,
+    [KEY_FUNCTION] = "function", [KEY_CLASS] = "class",     [KEY_FILE] = "file",
+    [KEY_LINE] = "line",         [KEY_MODULE] = "module",   [KEY_THREAD] = "thread",
+    [KEY_PROCESS] = "process",   [KEY_PROGRAM] = "program", [KEY_CPU] = "cpu",
+    [KEY_STATE] = "state",       [KEY_ZONE] = "zone",       [KEYS] = NULL,
 };
 
 void grouping_init(struct grouping *grouping, const struct selection *selection,

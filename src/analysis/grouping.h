@@ -16,6 +16,7 @@ enum key {
     KEY_PROGRAM, // all the processes of one name
     KEY_CPU,
     KEY_STATE,
+    KEY_ZONE, // rows are of zones and not of samples: see zone_table.h
     KEYS
 };
 

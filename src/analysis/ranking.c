@@ -1,7 +1,8 @@
 #include "analysis/ranking.h"
 
-const char *const sort_key_names[] = {"self", "total",  "calls", "per-call",
-                                      "name", "module", "file",  NULL};
+#define USUAL_SORT_KEYS "self", "total", "calls", "per-call", "name", "module", "file"
+const char *const sort_key_names[] = {USUAL_SORT_KEYS, NULL};
+const char *const all_sort_key_names[] = {USUAL_SORT_KEYS, "mean", "median", "p99", "max", NULL};
 
 struct ranked {
     double number;

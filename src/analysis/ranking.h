@@ -10,11 +10,17 @@ enum sort_key {
     SORT_PER_CALL,
     SORT_NAME,
     SORT_MODULE,
-    SORT_FILE
+    SORT_FILE,
+    SORT_MEAN, // from here on, for zones alone
+    SORT_MEDIAN,
+    SORT_P99,
+    SORT_MAX,
 };
 
 // By sort key, and ending in NULL.
 extern const char *const sort_key_names[];
+// The same, with those for zones.
+extern const char *const all_sort_key_names[];
 
 // Appends the groups of the used rows: numbers falling, names rising. Ties go by self cost, total
 // and name, so the order does not depend on that of the input.

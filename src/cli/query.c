@@ -2,6 +2,7 @@
 
 #include "analysis/audit.h"
 #include "analysis/frames.h"
+#include "analysis/zone_table.h"
 #include "base/path.h"
 #include "base/units.h"
 #include "cli/message.h"
@@ -25,8 +26,8 @@ static struct {
     const char *keys;
     bool folds_inlined, counts_samples, has_full_names;
     int format;
-    int64_t limit;
-} settings = {.frame = NO_FRAME, .keys = "function", .limit = REPORT_USUAL_LIMIT};
+    int64_t limit, level;
+} settings = {.frame = NO_FRAME, .level = -1, .keys = "function", .limit = REPORT_USUAL_LIMIT};
 
 const struct cli_option input_options[] = {
     {"exe", .value_name = "BINARY", .list = &settings.reading.executables, .is_path = true,
@@ -63,6 +64,8 @@ const struct cli_option filter_options[] = {
      .help = "keep only the time of this frame, as `dwell frames` numbers them"},
     {"time", .value_name = "START:END", .text = &settings.time_range,
      .help = "keep only this part of the run, such as 1.5s:2s; either end may be left out"},
+    {"level", .value_name = "N", .count = &settings.level,
+     .help = "leave out zones, marks and counters whose level is above N"},
     {0},
 };
 
@@ -100,12 +103,44 @@ static struct error *parse_keys(const char *list, struct nesting *nesting)
     return NULL;
 }
 
-static bool has_key_of_source(const struct nesting *nesting)
+static bool has_key(const struct nesting *nesting, key_set keys)
 {
     for (size_t i = 0; i < nesting->count; i++)
-        if (nesting->keys[i] == KEY_FILE || nesting->keys[i] == KEY_LINE)
+        if (keys & KEY_BIT(nesting->keys[i]))
             return true;
     return false;
+}
+
+static struct error *check_keys_of_zones(const struct query *query, const struct nesting *nesting)
+{
+    const struct filters *filters = &settings.filters;
+    if (!has_key(nesting, KEY_BIT(KEY_ZONE)))
+        return NULL;
+    if (!query->takes_zones)
+        return error_usage("--by zone is for `dwell report` and `dwell tree`");
+    if (has_key(nesting, CODE_KEYS | KEY_BIT(KEY_CPU) | KEY_BIT(KEY_STATE)))
+        return error_usage("--by zone nests with thread, process and program; for the code that "
+                           "ran in a zone, use --zone NAME");
+    if (filters->focus.count || filters->ignore.count || filters->hide.count ||
+        filters->modules.count || filters->cpus.count || filters->states.count ||
+        filters->zones.count || settings.metric || settings.counts_samples)
+        return error_usage(
+            "--by zone shows no samples; narrow it with --thread, --process, --time, "
+            "--frame or --level");
+    return NULL;
+}
+
+static void note_missing_zones(struct query *query)
+{
+    if (zone_extent_of(&query->selection).zones)
+        return;
+    if (query->profile->zone_sums.count > 1 ||
+        (settings.level >= 0 && query->profile->labels.count > 1))
+        notes_add(&query->notes, "", "No whole zones pass the filters.");
+    else
+        notes_add(&query->notes,
+                  "Mark code with DWELL_ZONE(\"name\") from dwell.h, and link it with -ldwell.",
+                  "There are no zones.");
 }
 
 static struct error *parse_time_range(const char *range, struct detail *detail)
@@ -191,14 +226,18 @@ struct error *query_open(struct query *query, const string_vec *files)
 {
     struct nesting nesting = {0};
     TRY(parse_keys(settings.keys, &nesting));
+    TRY(check_keys_of_zones(query, &nesting));
     if (settings.frame != NO_FRAME)
         TRY(find_frame(files, &settings.reading.detail));
+    settings.reading.detail.has_level = settings.level >= 0;
+    settings.reading.detail.level = (uint32_t)MIN(settings.level, UINT32_MAX);
     if (settings.time_range)
         TRY(parse_time_range(settings.time_range, &settings.reading.detail));
     settings.reading.detail.times = query->keeps_times || settings.filters.zones.count;
     TRY(gmon_flags_apply(&settings.reading.gmon));
     settings.reading.detail.sums_instructions = query->needs_only_rows;
-    settings.reading.detail.sums_lines = query->needs_only_rows && !has_key_of_source(&nesting);
+    settings.reading.detail.sums_lines =
+        query->needs_only_rows && !has_key(&nesting, KEY_BIT(KEY_FILE) | KEY_BIT(KEY_LINE));
     settings.reading.progress = progress_show;
     struct error *error = read_files(files, &query->profile);
     progress_hide();
@@ -211,6 +250,8 @@ struct error *query_open(struct query *query, const string_vec *files)
     grouping_init(&query->grouping, selection, nesting);
     query->grouping.folds_inlined = settings.folds_inlined;
     audit(selection, query->grouping.keys, &query->notes);
+    if (has_key(&nesting, KEY_BIT(KEY_ZONE)))
+        note_missing_zones(query);
 
     struct terminal terminal = terminal_of(stdout);
     query->report = (struct report){

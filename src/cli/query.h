@@ -24,6 +24,7 @@ struct query {
     bool needs_only_rows; // set before opening it, if nothing finer than --by is shown
     bool keeps_times;     // set before it is opened
     bool is_of_timeline;  // likewise, if notes on samples would be beside the point
+    bool takes_zones;     // likewise, if --by may hold `zone`
     struct profile *profile;
     note_list notes;
     struct metric_choice metrics; // by --metric; the selection is of the first

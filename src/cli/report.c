@@ -1,24 +1,36 @@
 #include "cli/command.h"
 #include "cli/query.h"
 #include "report/flat.h"
+#include "report/zones.h"
 
 static int sort = SORT_SELF;
 
+static void report_samples(struct query *query)
+{
+    query->grouping.hides_other_modules = true;
+    if (!query->metrics.first && !query->metrics.beside.count &&
+        query->report.format == REPORT_TEXT)
+        metric_choice_add_usual(&query->metrics, query->profile);
+    report_flat(&query->report, &query->grouping, (enum sort_key)sort, &query->metrics.beside);
+}
+
 static struct error *run(const string_vec *files, int *status)
 {
-    CLEANUP(query_deinit) struct query query = {.needs_only_rows = true};
+    CLEANUP(query_deinit) struct query query = {.needs_only_rows = true, .takes_zones = true};
     TRY(query_open(&query, files));
-    query.grouping.hides_other_modules = true;
-    if (!query.metrics.first && !query.metrics.beside.count && query.report.format == REPORT_TEXT)
-        metric_choice_add_usual(&query.metrics, query.profile);
-    report_flat(&query.report, &query.grouping, (enum sort_key)sort, &query.metrics.beside);
+    if (query.grouping.keys & KEY_BIT(KEY_ZONE))
+        report_zones(&query.report, &query.grouping, ZONES_FLAT, (enum sort_key)sort);
+    else if (sort >= SORT_MEAN)
+        return error_usage("--sort %s needs --by zone", all_sort_key_names[sort]);
+    else
+        report_samples(&query);
     query_print_notes(&query);
     *status = EXIT_SUCCESS;
     return NULL;
 }
 
 static const struct cli_option options[] = {
-    {"sort", .value_name = "COLUMN", .choice = &sort, .choices = sort_key_names,
+    {"sort", .value_name = "COLUMN", .choice = &sort, .choices = all_sort_key_names,
      .help = "the order of the rows"},
     {0},
 };
@@ -26,6 +38,7 @@ static const struct cli_option options[] = {
 static const struct example examples[] = {
     {"dwell report", "the dearest functions in dwell.out"},
     {"dwell report --by line --focus parse", "the dearest lines in parse() and all that it calls"},
+    {"dwell report --by zone --sort p99", "the zones that are slowest at their worst"},
     {"dwell report gmon.out --exe app", "what a program built with -pg wrote by itself"},
     {0},
 };

@@ -1,14 +1,22 @@
 #include "report/tree.h"
 #include "cli/command.h"
 #include "cli/query.h"
+#include "report/zones.h"
 
 static bool is_bottom_up;
 
 static struct error *run(const string_vec *files, int *status)
 {
-    CLEANUP(query_deinit) struct query query = {.needs_only_rows = true};
+    CLEANUP(query_deinit) struct query query = {.needs_only_rows = true, .takes_zones = true};
     TRY(query_open(&query, files));
-    report_tree(&query.report, &query.grouping, is_bottom_up);
+    const struct nesting *nesting = &query.grouping.nesting;
+    if (nesting->keys[nesting->count - 1] == KEY_ZONE)
+        report_zones(&query.report, &query.grouping,
+                     is_bottom_up ? ZONES_BOTTOM_UP : ZONES_TOP_DOWN, SORT_TOTAL);
+    else if (query.grouping.keys & KEY_BIT(KEY_ZONE))
+        return error_usage("in a tree, zone must be the last key, as in --by thread,zone");
+    else
+        report_tree(&query.report, &query.grouping, is_bottom_up);
     query_print_notes(&query);
     *status = EXIT_SUCCESS;
     return NULL;
@@ -23,6 +31,7 @@ static const struct cli_option options[] = {
 static const struct example examples[] = {
     {"dwell tree", "the dearest paths from main down"},
     {"dwell tree --bottom-up --module libc", "how the program comes to spend time in libc"},
+    {"dwell tree --by thread,zone", "how each thread's zones nest"},
     {0},
 };
 

@@ -48,13 +48,10 @@ static void fields_of_code(struct sheet *sheet, const struct grouping *grouping,
     sheet_nonzero(sheet, "line", source.line);
 }
 
-void fields_of_group(struct sheet *sheet, const struct grouping *grouping, group_id id)
+void fields_of_context(struct sheet *sheet, const struct grouping *grouping, group_id id)
 {
     const struct profile *profile = grouping->selection->profile;
     const struct group *group = &grouping->groups.items[id];
-    field_of_group_name(sheet, "name", grouping, id);
-    if (grouping->keys & CODE_KEYS)
-        fields_of_code(sheet, grouping, id);
     if (grouping->keys & KEY_BIT(KEY_THREAD)) {
         field_of_key(sheet, "thread", grouping, id, KEY_THREAD);
         sheet_nonzero(sheet, "tid", profile->threads.items[group->thread].tid);
@@ -71,6 +68,14 @@ void fields_of_group(struct sheet *sheet, const struct grouping *grouping, group
                          group->keys & KEY_BIT(KEY_CPU) && group->cpu != NO_CPU);
     if (grouping->keys & KEY_BIT(KEY_STATE))
         field_of_key(sheet, "state", grouping, id, KEY_STATE);
+}
+
+void fields_of_group(struct sheet *sheet, const struct grouping *grouping, group_id id)
+{
+    field_of_group_name(sheet, "name", grouping, id);
+    if (grouping->keys & CODE_KEYS)
+        fields_of_code(sheet, grouping, id);
+    fields_of_context(sheet, grouping, id);
 }
 
 struct rows {

@@ -12,6 +12,8 @@ void field_of_group_name(struct sheet *sheet, const char *field, const struct gr
                          group_id id);
 // That name, and a field for each other thing that the group's keys fix.
 void fields_of_group(struct sheet *sheet, const struct grouping *grouping, group_id id);
+// Only those that tell where code ran, such as its thread.
+void fields_of_context(struct sheet *sheet, const struct grouping *grouping, group_id id);
 
 // The table "rows": these groups of the graph, with their costs and calls. `beside` may be NULL.
 void fields_of_rows(struct sheet *sheet, const struct call_graph *graph,

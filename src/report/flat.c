@@ -180,6 +180,8 @@ static void print_text(const struct report *report, const struct grouping *group
     side_print_key(report, &listing.levels[0].beside);
     page_print_foot(report, has_estimates);
     page_print_call_hint(report);
+    if (report->selection->profile->zone_sums.count > 1)
+        print_line(report, INK_FAINT, "The program marks zones; --by zone shows their times.");
 }
 
 void report_flat(const struct report *report, struct grouping *grouping, enum sort_key sort,

@@ -2,6 +2,7 @@
 
 #include "analysis/audit.h"
 #include "analysis/metric_choice.h"
+#include "analysis/zone_table.h"
 #include "report/fields.h"
 #include "report/page.h"
 
@@ -52,6 +53,15 @@ static int64_t counted_calls(const struct profile *profile)
         calls = add_saturating(calls, arc->calls);
     return calls;
 }
+
+static const struct {
+    const char *key, *title, *noun;
+} point_names[POINT_KINDS] = {
+    [POINT_MARK] = {"marks", "Marks", "mark"},
+    [POINT_COUNTER] = {"counter_values", "Counters", "value"},
+    [POINT_FRAME] = {"frame_marks", "Frames", "mark"},
+    [POINT_SUBMISSION] = {"jobs", "Jobs", "submission"},
+};
 
 static void write_run(struct sheet *sheet, const void *profile, const void *row)
 {
@@ -107,6 +117,10 @@ static void write_sheet(const struct report *report)
     struct sheet sheet = sheet_begin(report);
     fields_of_head(&sheet, report, audit_extent(report->selection).cost);
     sheet_nonzero(&sheet, "calls", counted_calls(profile));
+    struct zone_extent extent = zone_extent_of(report->selection);
+    sheet_nonzero(&sheet, "zones", extent.zones);
+    for (size_t kind = 0; kind < POINT_KINDS; kind++)
+        sheet_nonzero(&sheet, point_names[kind].key, extent.points[kind]);
     dictionary_rows(&sheet, "runs", &profile->runs, write_run, profile);
     if (sheet.is_json) {
         dictionary_rows(&sheet, "metrics", &profile->metrics, write_metric, profile);
@@ -142,6 +156,21 @@ static void print_run(const struct report *report, const struct run *run)
     fputc('\n', report->out);
 }
 
+static void print_count(const struct report *report, const char *name, int64_t count,
+                        const char *noun)
+{
+    AUTO_FREE char *text = string_format("%s %s%s", format_count(count).text, noun, plural(count));
+    print_fact(report, name, count ? text : "");
+}
+
+static void print_zones(const struct report *report)
+{
+    struct zone_extent extent = zone_extent_of(report->selection);
+    print_fact(report, "Zones", extent.zones ? format_count(extent.zones).text : "");
+    for (size_t kind = 0; kind < POINT_KINDS; kind++)
+        print_count(report, point_names[kind].title, extent.points[kind], point_names[kind].noun);
+}
+
 static void print_contents(const struct report *report)
 {
     const struct profile *profile = report->selection->profile;
@@ -161,6 +190,7 @@ static void print_contents(const struct report *report)
     print_fact(report, "Derived", text_string(&names));
     print_fact(report, "Calls",
                profile->arcs.count ? format_count(counted_calls(profile)).text : "not counted");
+    print_zones(report);
     print_fact(report, "Processes", format_count((int64_t)profile->processes.count - 1).text);
     print_fact(report, "Threads", format_count((int64_t)profile->threads.count - 1).text);
     print_fact(report, "Functions", format_count((int64_t)profile->functions.count - 1).text);

@@ -157,7 +157,120 @@ TEST(zones_are_never_paired_across_a_lost_block)
     AUTO_PROFILE struct profile *read = capture_read(&device.capture);
     assert_int_equal(read->zones.count, 1);
     assert_dump_has(read, "zone 101000 to 102000 depth 0 inner");
-    assert_note(read, "2 events left out");
+    assert_note(read, "1 zone left out for being open when events were lost");
+    assert_note(read, "1 end of a zone with no begin");
+}
+
+static void assert_sum(const struct profile *profile, zone_sum_id id, zone_sum_id parent,
+                       int64_t calls, int64_t total_us, int64_t self_us)
+{
+    assert_in_range(id, 1, profile->zone_sums.count - 1);
+    const struct zone_sum *sum = &profile->zone_sums.items[id];
+    assert_int_equal(sum->parent, parent);
+    assert_int_equal(sum->durations.count, calls);
+    assert_int_equal(sum->durations.total_ns, 1000 * total_us);
+    assert_int_equal(sum->self_ns, 1000 * self_us);
+}
+
+TEST(nesting_is_right_again_after_a_gap)
+{
+    AUTO_VEC struct device device = {0};
+    announce(&device, 0, 1);
+    struct dwell_events *events = open_events(&device);
+    dwell_put_begin(events, 1000, OUTER);
+    dwell_put_begin(events, 1010, INNER);
+    dwell_put_gap(events, 7, 1, 2);
+    dwell_put_zone_value(events, 5); // of a zone that began in the gap
+    dwell_put_end(events, 1030);
+    dwell_put_begin(events, 1040, INNER);
+    dwell_put_end(events, 1045);
+    dwell_put_end(events, 1050);
+    dwell_put_begin(events, 1060, INNER);
+    dwell_put_end(events, 1070);
+    dwell_put_end(events, 1100);
+    send_events(&device);
+    AUTO_PROFILE struct profile *read = capture_read(&device.capture);
+    assert_int_equal(read->zones.count, 3);
+    assert_dump_has(read, "zone 0 to 100000 depth 0 outer");
+    assert_dump_has(read, "zone 40000 to 45000 depth 1 inner");
+    assert_sum(read, 1, 0, 1, 100, 85);
+    assert_sum(read, 2, 1, 2, 15, 15);
+    assert_int_equal(profile_tally(read, DWELL_TALLY_LOST_EVENTS), 7);
+    assert_int_equal(read->notes.count, 1);
+    assert_note(read, "1 zone left out");
+}
+
+TEST(a_gap_of_any_depth_takes_no_memory)
+{
+    AUTO_VEC struct device device = {0};
+    announce(&device, 0, 1);
+    struct dwell_events *events = open_events(&device);
+    dwell_put_gap(events, 0, UINT32_MAX, UINT32_MAX);
+    dwell_put_begin(events, 1001, INNER);
+    dwell_put_end(events, 1002);
+    dwell_put_end(events, 1003);
+    send_events(&device);
+    AUTO_PROFILE struct profile *read = capture_read(&device.capture);
+    assert_dump_has(read, "zone 1000 to 2000 depth 0 inner");
+    assert_note(read, NULL);
+}
+
+TEST(values_links_frames_and_submissions_are_kept)
+{
+    AUTO_VEC struct device device = {0};
+    announce(&device, 0, 1);
+    struct dwell_events *events = open_events(&device);
+    dwell_put_point(events, DWELL_EVENT_FRAME, 1001, OUTER, 0);
+    dwell_put_point(events, DWELL_EVENT_SUBMIT, 1002, INNER, 77);
+    dwell_put_begin(events, 1003, OUTER);
+    dwell_put_zone_link(events, 77);
+    dwell_put_begin(events, 1004, INNER);
+    dwell_put_end(events, 1005);
+    dwell_put_zone_value(events, -3);
+    dwell_put_end(events, 1006);
+    send_events(&device);
+    AUTO_PROFILE struct profile *read = capture_read(&device.capture);
+    assert_dump_has(read, "frame 0 at 1000 outer");
+    assert_dump_has(read, "submission 77 at 2000 inner");
+    assert_dump_has(read, "zone 3000 to 6000 depth 0 value -3 job 77 outer");
+    assert_dump_has(read, "zone 4000 to 5000 depth 1 inner");
+}
+
+TEST(without_times_only_sums_are_kept)
+{
+    AUTO_VEC struct device device = {0};
+    announce(&device, 0, 1);
+    for (int64_t i = 0; i < 1000; i++) {
+        struct dwell_events *events = open_events(&device);
+        uint64_t start = 1000 + 20 * (uint64_t)i;
+        dwell_put_point(events, DWELL_EVENT_FRAME, start, OUTER, 0);
+        dwell_put_point(events, DWELL_EVENT_COUNTER, start, OUTER, i - 5);
+        dwell_put_begin(events, start, OUTER);
+        dwell_put_begin(events, start + 1, INNER);
+        dwell_put_end(events, start + 4);
+        dwell_put_end(events, start + 10);
+        send_events(&device);
+    }
+    AUTO_PROFILE struct profile *read = NULL;
+    assert_ok(capture_try_read(&device.capture, (struct detail){0}, &read));
+    assert_int_equal(read->zones.capacity + read->points.capacity, 0);
+    assert_int_equal(read->zone_sums.count, 1 + 2);
+    assert_sum(read, 1, 0, 1000, 10000, 7000);
+    assert_sum(read, 2, 1, 1000, 3000, 3000);
+    assert_int_equal(read->point_sums.count, 2);
+    const struct point_sum *frames = &read->point_sums.items[0], *counter = frames + 1;
+    assert_int_equal(frames->intervals.total_ns, 999 * 20000);
+    assert_int_equal(counter->least, -5);
+    assert_int_equal(counter->most, 994);
+}
+
+TEST(a_zone_of_up_to_a_millisecond_takes_eight_bytes)
+{
+    struct device device = {0};
+    struct dwell_events *events = open_events(&device);
+    dwell_put_begin(events, NS_PER_MS, 127);
+    dwell_put_end(events, 2 * NS_PER_MS);
+    assert_int_equal(events->block.at - events->block.start, DWELL_HEADER_SIZE + 8);
 }
 
 TEST(a_zone_left_open_lasts_until_the_last_event)
@@ -179,7 +292,7 @@ TEST(an_unknown_event_costs_the_rest_of_its_block)
     announce(&device, 0, 1);
     struct dwell_events *events = open_events(&device);
     dwell_put_sample(events, 1000, CPU_METRIC, 1, (uintptr_t[]){0x10}, 1);
-    dwell_put_byte(&events->block, 200);
+    dwell_put_byte(&events->block, 100);
     dwell_put_sample(events, 1000, CPU_METRIC, 1, (uintptr_t[]){0x20}, 1);
     send_events(&device);
     send_sample(&device, 1000, 0x30);
@@ -197,6 +310,11 @@ int main(void)
         cmocka_unit_test(a_listener_who_joins_late_gets_no_false_times),
         cmocka_unit_test(zones_nest_by_thread_and_across_blocks),
         cmocka_unit_test(zones_are_never_paired_across_a_lost_block),
+        cmocka_unit_test(nesting_is_right_again_after_a_gap),
+        cmocka_unit_test(a_gap_of_any_depth_takes_no_memory),
+        cmocka_unit_test(values_links_frames_and_submissions_are_kept),
+        cmocka_unit_test(without_times_only_sums_are_kept),
+        cmocka_unit_test(a_zone_of_up_to_a_millisecond_takes_eight_bytes),
         cmocka_unit_test(a_zone_left_open_lasts_until_the_last_event),
         cmocka_unit_test(an_unknown_event_costs_the_rest_of_its_block),
     };

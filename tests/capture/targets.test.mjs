@@ -15,7 +15,7 @@ const TARGETS = [
 
 // The last block's payload, worked out from docs/capture-format.md.
 const ZONE_MARK_AND_COUNTER = [
-    '04e0ffffff1f01', // begin at 0xfffffff0
+    '81e0ffffff1f', // label 1 begins at 0xfffffff0
     '06020101', // a mark of -1, a tick later
     '070201ffffffffffffffffff01', // a counter at -2^63, a tick later
     '057c', // end, 62 ticks later

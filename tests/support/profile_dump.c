@@ -161,6 +161,10 @@ char *profile_dump(const struct profile *profile)
     vec_each (zone, &profile->zones) {
         text_append_format(&line, "zone %" PRId64 " to %" PRId64 " depth %u", zone->start_ns,
                            zone->end_ns, zone->depth);
+        if (zone->has_value)
+            text_append_format(&line, " value %" PRId64, zone->value);
+        if (zone->link)
+            text_append_format(&line, " job %" PRIu64, zone->link);
         dump_label(&line, profile, zone->label);
         dump_thread(&line, profile, zone->thread);
         end_line(&lines, &line);

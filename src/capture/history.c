@@ -112,12 +112,6 @@ void history_add_account(struct history *history, struct account increment)
     add(history, HISTORY_ACCOUNT, history->round_end_ns, numbers, COUNT_OF(numbers));
 }
 
-void history_begin_round(struct history *history, int64_t end_ns)
-{
-    history->round_start_ns = history->round_end_ns;
-    history->round_end_ns = end_ns;
-}
-
 static void forget_unused_stacks(struct history *history)
 {
     struct history_reader reader;

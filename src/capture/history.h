@@ -33,7 +33,8 @@ struct account {
     int64_t cpu_ns, system_ns, sampled_ns, lost_ns;
 };
 
-// Set `most_bytes`; the rest starts zeroed. Times count from the start of the run.
+// Set `most_bytes`, and move the round along; the rest starts zeroed. Times count from the start of
+// the run.
 struct history {
     size_t most_bytes;
     int64_t round_start_ns, round_end_ns; // what has no time of its own happened between these
@@ -53,8 +54,6 @@ static inline size_t history_size(const struct history *history)
 
 void history_deinit(struct history *history);
 
-// What is added from here on happened between the last round's end and `end_ns`.
-void history_begin_round(struct history *history, int64_t end_ns);
 // Promises that no window will start earlier.
 void history_forget(struct history *history, int64_t before_ns);
 

@@ -87,6 +87,7 @@ static void write_round_entry(struct replay *replay, const struct history_entry 
     } else if (entry->kind == HISTORY_TALLY) {
         capture_write_tally(replay->writer, (enum dwell_tally)number[1], number[2]);
         totals->lost_samples += number[1] == DWELL_TALLY_LOST_SAMPLES ? number[2] : 0;
+        totals->lost_events += number[1] == DWELL_TALLY_LOST_EVENTS ? number[2] : 0;
     } else {
         totals->account.cpu_ns += share_of(number[1], inside_ns, round_ns);
         totals->account.system_ns += share_of(number[2], inside_ns, round_ns);
@@ -107,7 +108,7 @@ struct window_totals window_write(struct capture_writer *writer, const struct hi
             write_sample(&replay, entry);
         else
             write_round_entry(&replay, entry);
-    replay.totals.cut_zones = window_write_events(writer, &history->events, window);
+    window_write_events(writer, &history->events, window, &replay.totals);
     vec_deinit(&replay.written_stacks);
     vec_deinit(&replay.unwritten_rows);
     return replay.totals;

@@ -10,7 +10,7 @@ struct window {
 };
 
 struct window_totals {
-    int64_t samples, lost_samples, calls;
+    int64_t samples, lost_samples, calls, zones, lost_events;
     int64_t cut_zones; // at an end of the window, which they crossed
     struct account account;
 };

@@ -1,7 +1,5 @@
 #include "capture/window_events.h"
 
-enum { LARGEST_EVENT = 2 + 4 * DWELL_LARGEST_VARINT }; // with the change of thread before it
-
 // Each thread's events are in the order of their times.
 struct passage {
     enum { BEFORE, INSIDE, AFTER } place;
@@ -14,27 +12,19 @@ struct cutter {
     struct capture_writer *writer;
     struct window window;
     VEC(struct passage) passages; // by thread
-    int64_t cut_zones;
-    struct dwell_events out;
+    struct window_totals *totals;
+    struct dwell_events out; // borrowed from the writer, for this thread:
     thread_id out_thread;
-    uint8_t buffer[DWELL_LARGEST_BLOCK];
 };
-
-static void send_block(struct cutter *cutter)
-{
-    const uint8_t *payload = cutter->buffer + DWELL_HEADER_SIZE;
-    capture_write_event_block(cutter->writer, payload, (size_t)(cutter->out.block.at - payload));
-    dwell_events_open(&cutter->out, cutter->buffer, sizeof cutter->buffer);
-    cutter->out_thread = 0;
-}
 
 static struct dwell_events *output_for(struct cutter *cutter, thread_id thread)
 {
-    if (!dwell_block_has_room(&cutter->out.block, LARGEST_EVENT))
-        send_block(cutter);
-    if (thread != cutter->out_thread)
-        dwell_put_thread(&cutter->out, thread);
-    cutter->out_thread = thread;
+    if (thread != cutter->out_thread ||
+        !dwell_block_has_room(&cutter->out.block, DWELL_LARGEST_EVENT)) {
+        capture_return_events(cutter->writer, &cutter->out);
+        cutter->out = capture_borrow_events(cutter->writer, thread);
+        cutter->out_thread = thread;
+    }
     return &cutter->out;
 }
 
@@ -43,6 +33,7 @@ static void copy_event(struct cutter *cutter, const struct event *event)
     struct dwell_events *out = output_for(cutter, event->thread);
     uint64_t time_ns =
         (uint64_t)MAX(event->time_ns, cutter->window.start_ns) - (uint64_t)cutter->window.start_ns;
+    cutter->totals->zones += event->kind == DWELL_EVENT_BEGIN;
     if (event->kind == DWELL_EVENT_BEGIN)
         dwell_put_begin(out, time_ns, event->label);
     else if (event->kind == DWELL_EVENT_END)
@@ -76,7 +67,8 @@ static void enter(struct cutter *cutter, thread_id thread)
         dwell_put_gap(output_for(cutter, thread), (uint64_t)passage->dropped, depth,
                       passage->open.depth - depth);
     passage->cut_at_start = (uint32_t)passage->open.known.count;
-    cutter->cut_zones += passage->cut_at_start;
+    cutter->totals->cut_zones += passage->cut_at_start;
+    cutter->totals->zones += passage->cut_at_start;
     passage->place = INSIDE;
 }
 
@@ -87,7 +79,7 @@ static void leave(struct cutter *cutter, thread_id thread)
     struct open_zones *open = &passage->open;
     struct event end = {
         .kind = DWELL_EVENT_END, .thread = thread, .time_ns = cutter->window.end_ns};
-    cutter->cut_zones += (int64_t)open->known.count - passage->cut_at_start;
+    cutter->totals->cut_zones += (int64_t)open->known.count - passage->cut_at_start;
     while (open->known.count) {
         uint32_t depth = vec_pop(&open->known).depth + 1;
         if (open->depth > depth)
@@ -122,13 +114,15 @@ static void take_event(struct cutter *cutter, const struct event *event)
     passage->cut_at_start = (uint32_t)MIN(passage->cut_at_start, passage->open.known.count);
 }
 
-int64_t window_write_events(struct capture_writer *writer, const struct kept_events *kept,
-                            struct window window)
+void window_write_events(struct capture_writer *writer, const struct kept_events *kept,
+                         struct window window, struct window_totals *totals)
 {
-    AUTO_FREE struct cutter *cutter = NEW(struct cutter, 1);
-    cutter->writer = writer;
-    cutter->window = window;
-    dwell_events_open(&cutter->out, cutter->buffer, sizeof cutter->buffer);
+    if (!kept->oldest && !kept->open.count)
+        return;
+    struct cutter *cutter = &(struct cutter){.writer = writer,
+                                             .window = window,
+                                             .totals = totals,
+                                             .out = capture_borrow_events(writer, 0)};
     vec_each (open, &kept->open) {
         vec_push(&cutter->passages, (struct passage){.open.depth = open->depth});
         vec_each (zone, &open->known)
@@ -145,7 +139,6 @@ int64_t window_write_events(struct capture_writer *writer, const struct kept_eve
         advance(cutter, thread, INT64_MAX);
         vec_deinit(&cutter->passages.items[thread].open.known);
     }
-    send_block(cutter);
+    capture_return_events(writer, &cutter->out);
     vec_deinit(&cutter->passages);
-    return cutter->cut_zones;
 }

@@ -3,6 +3,6 @@
 
 #include "capture/window.h"
 
-// Returns how many zones crossed an end of the window, and were cut there.
-int64_t window_write_events(struct capture_writer *writer, const struct kept_events *kept,
-                            struct window window);
+// Zones that cross an end of the window are cut there.
+void window_write_events(struct capture_writer *writer, const struct kept_events *kept,
+                         struct window window, struct window_totals *totals);

@@ -208,17 +208,6 @@ void capture_write_point(struct capture_writer *writer, const struct point *poin
     capture_return_events(writer, &events);
 }
 
-void capture_write_event_block(struct capture_writer *writer, const uint8_t *payload, size_t size)
-{
-    assert(size <= DWELL_LARGEST_PAYLOAD);
-    define_new_rows(&writer->definitions);
-    blocks_send(&writer->blocks);
-    struct dwell_block *block = &writer->blocks.of_kind[DWELL_BLOCK_EVENTS];
-    memcpy(block->at, payload, size);
-    block->at += size;
-    blocks_send(&writer->blocks);
-}
-
 void capture_write_tally(struct capture_writer *writer, enum dwell_tally tally, int64_t increment)
 {
     uint64_t numbers[] = {

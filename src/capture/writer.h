@@ -36,8 +36,6 @@ void capture_write_jump(struct capture_writer *writer, const struct jump *jump);
 void capture_write_block_count(struct capture_writer *writer, const struct block_count *block);
 void capture_write_zone(struct capture_writer *writer, const struct zone *zone);
 void capture_write_point(struct capture_writer *writer, const struct point *point);
-// The whole payload of an EVENTS block.
-void capture_write_event_block(struct capture_writer *writer, const uint8_t *payload, size_t size);
 void capture_write_tally(struct capture_writer *writer, enum dwell_tally tally, int64_t increment);
 
 // Lends the open block for a stretch of one thread's events, with room for at least one. Its ticks

@@ -11,6 +11,8 @@
 // A cause is noticed a round late, or several on a busy machine.
 #define LATEST_NOTICE_NS NS_PER_SECOND
 #define QUIET_NS NS_PER_SECOND
+// Zones are drained far more often than call counts and accounts are worth reading.
+#define SHORTEST_ROUND_NS (20 * NS_PER_MS)
 
 static const struct record_options *options_of(const struct flight *flight)
 {
@@ -167,14 +169,15 @@ struct error *flight_check_output(const char *output)
     return capture_file_open(&file, output);
 }
 
-void flight_begin_round(struct flight *flight, int64_t horizon_ns)
+bool flight_advance(struct flight *flight, int64_t horizon_ns)
 {
     int64_t now_ns = horizon_ns - flight->processes->session->start_ns;
-    history_begin_round(&flight->history, now_ns);
+    flight->history.round_end_ns = now_ns;
     sigset_t signals = flight_signals();
     if (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0 &&
         !waiting_request(flight, FLIGHT_SIGNALLED, 0))
         request(flight, FLIGHT_SIGNALLED, now_ns, string_copy("the recorder was sent SIGUSR1"));
+    return now_ns - flight->history.round_start_ns >= SHORTEST_ROUND_NS;
 }
 
 static void keep_accounts(struct flight *flight, struct usage usage)
@@ -221,7 +224,7 @@ void flight_end_round(struct flight *flight, struct usage usage)
 {
     keep_accounts(flight, usage);
     saver_attend(&flight->saver, options_of(flight), false);
-    int64_t now_ns = flight->history.round_end_ns;
+    int64_t now_ns = flight->history.round_start_ns = flight->history.round_end_ns;
     vec_each (waiting, &flight->requests)
         if (!flight->saver.pid && waiting->due_ns <= now_ns) {
             save_request(flight, waiting);

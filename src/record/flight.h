@@ -39,9 +39,10 @@ void flight_deinit(struct flight *flight);
 // Fails if the captures could not be written. It leaves nothing on the disk.
 MUST_USE struct error *flight_check_output(const char *output);
 
-// These enclose the taking in of all that happened up to `horizon_ns`, by when the program had
-// used `usage`.
-void flight_begin_round(struct flight *flight, int64_t horizon_ns);
+// Comes before all that happened up to `horizon_ns` is taken in. Returns true if that should end a
+// round, for which call counts are read and the writer is flushed.
+bool flight_advance(struct flight *flight, int64_t horizon_ns);
+// `usage` is the program's so far.
 void flight_end_round(struct flight *flight, struct usage usage);
 
 // Saves what is waiting, and the last window. The run's ending must be known.

@@ -62,6 +62,8 @@ static int write_window(struct processes *processes, struct flight_window wanted
         .samples = totals.samples,
         .lost_samples = totals.lost_samples,
         .calls = totals.calls,
+        .zones = totals.zones,
+        .dropped_events = totals.lost_events,
         .file_size = capture_writer_size(session->writer),
     };
     return write_errno;

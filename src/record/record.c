@@ -98,8 +98,7 @@ static void take_round(struct recorder *recorder, bool is_saving)
     int64_t horizon_ns = session_now_ns();
     bool is_in_flight = recorder->session.history;
     if (is_in_flight)
-        flight_begin_round(&recorder->flight, horizon_ns);
-    is_saving |= is_in_flight;
+        is_saving |= flight_advance(&recorder->flight, horizon_ns);
     receive_segments(recorder);
     read_phases(recorder);
     vec_each (sampler, &recorder->samplers)
@@ -119,7 +118,7 @@ static void take_round(struct recorder *recorder, bool is_saving)
                 (*sampler)->save(*sampler);
         recorder->write_errno = capture_writer_flush(recorder->session.writer);
     }
-    if (is_in_flight)
+    if (is_in_flight && is_saving)
         flight_end_round(&recorder->flight, usage_so_far(recorder));
 }
 

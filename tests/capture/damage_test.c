@@ -11,7 +11,9 @@ enum { BATCH = 5 };
 
 static struct profile *small_profile(uint64_t seed)
 {
-    return random_profile(seed, (struct profile_shape){4, 6 * BATCH, 5, {.times = true}});
+    return random_profile(
+        seed, (struct profile_shape){
+                  .functions = 4, .samples = 6 * BATCH, .arcs = 5, .detail.times = true});
 }
 
 static bool has_sample_like(const struct profile *profile, const struct sample *wanted)

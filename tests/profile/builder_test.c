@@ -74,7 +74,8 @@ TEST(adjacent_ranges_add_up_to_the_whole)
 TEST(a_range_cuts_zones_and_leaves_out_the_kernel_time_of_the_whole_run)
 {
     CLEANUP(builder_deinit) struct builder builder;
-    builder_init(&builder, (struct detail){.times = true, true, 10, 20});
+    builder_init(&builder,
+                 (struct detail){.times = true, .has_range = true, .start_ns = 10, .end_ns = 20});
     draw_run(&builder, "main 1 @0");
     builder.profile->runs.items[1].tallies[DWELL_TALLY_KERNEL_NS] = 5;
     label_id label = builder_add_label(&builder, (struct label){0});

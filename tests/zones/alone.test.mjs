@@ -101,7 +101,9 @@ test('hazards', async (t) => {
 
     await t.test('either clock gives the times of CLOCK_MONOTONIC', () => {
         for (const env of [{}, { DWELL_ZONE_CLOCK: 'system' }]) {
-            const lags = record(work, [app, 'time'], env).events.map((e) => Number(e.time - e.value));
+            const lags = record(work, [app, 'time'], env).events.map((e) =>
+                Number(e.time - e.value),
+            );
             assert.equal(lags.length, 5);
             assert.ok(Math.abs(Math.min(...lags)) < 50_000, `${lags}`);
         }

@@ -140,14 +140,26 @@ static void name_endlessly(void)
     }
 }
 
+// The parent is the recorder.
+static void outlast_recorder(void)
+{
+    zone();
+    kill(getppid(), SIGSTOP);
+    long long start_ns = now_ns();
+    for (int i = 1; i < 10000; i++)
+        zone();
+    printf("%lld\n", (now_ns() - start_ns) / 1000000000);
+    kill(getppid(), SIGCONT);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*run)(void);
-    } deeds[] = {{"pause", pause_inside}, {"fork", fork_inside},    {"unload", unload},
-                 {"churn", churn},        {"interrupt", interrupt}, {"jump", jump_out},
-                 {"time", tell_time},     {"names", name_endlessly}};
+    } deeds[] = {{"pause", pause_inside}, {"fork", fork_inside},     {"unload", unload},
+                 {"churn", churn},        {"interrupt", interrupt},  {"jump", jump_out},
+                 {"time", tell_time},     {"names", name_endlessly}, {"outlast", outlast_recorder}};
     for (size_t i = 0; argc > 1 && i < sizeof deeds / sizeof *deeds; i++)
         if (strcmp(argv[1], deeds[i].name) == 0)
             deeds[i].run();

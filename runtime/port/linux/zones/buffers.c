@@ -179,8 +179,10 @@ struct dwell_zone_buffer *dwell_zone_buffer_take(const struct dwell_zone_setting
     if (!process)
         return NULL;
     lock(process);
-    if (!process->file && !process->has_failed)
-        process->has_failed = !(process->file = create_file(process, settings));
+    if (!process->file && !process->has_failed) {
+        process->file = create_file(process, settings);
+        process->has_failed = !process->file;
+    }
     if (process->file && ((buffer = reclaim(process)) || (buffer = add_buffer(process))))
         adopt(buffer, process->file);
     unlock(process);

@@ -70,12 +70,6 @@ static void watch_frame(struct pass *pass)
         watch->on_frame(watch, start_ns, end_ns);
 }
 
-// To the capture, 0 is no job.
-static int64_t job_of(const struct dwell_zone_event *event)
-{
-    return event->value ? event->value : INT64_MIN;
-}
-
 // Returns false for an event that is not just copied.
 static inline bool copy_event(struct pass *pass, struct dwell_events *out,
                               const struct dwell_zone_event *event, label_id label)
@@ -102,10 +96,10 @@ static inline bool copy_event(struct pass *pass, struct dwell_events *out,
         dwell_put_point(out, DWELL_EVENT_COUNTER, time, label, event->value);
         return true;
     case DWELL_ZONE_JOB_SUBMIT:
-        dwell_put_point(out, DWELL_EVENT_SUBMIT, time, label, job_of(event));
+        dwell_put_point(out, DWELL_EVENT_SUBMIT, time, label, event->value);
         return true;
     case DWELL_ZONE_JOB_RUN:
-        dwell_put_zone_link(out, (uint64_t)job_of(event));
+        dwell_put_zone_link(out, (uint64_t)event->value);
         return true;
     default:
         return false;

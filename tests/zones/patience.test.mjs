@@ -12,5 +12,5 @@ test('a recorder that stops reading holds the program up once, and then zones ar
     assert.ok(Number(work.record([app, 'outlast'], { env }).stdout) >= 5);
     const report = work.report('--by', 'zone');
     const dropped = (10_000 - row(report, 'zone').calls).toLocaleString('en-US');
-    assertNote(report, new RegExp(`${dropped} zones`));
+    assertNote(report, new RegExp(`^${dropped} .*(lost|dropped)`));
 });

@@ -45,8 +45,8 @@ struct dwell_zone_file {
     uint32_t ring_words;
     _Atomic uint32_t ring_count;
     _Atomic uint32_t label_bytes;
-    _Atomic uint32_t unbuffered; // events lost by threads that could get no ring
-    uint32_t unused;
+    _Atomic uint32_t unbuffered;  // events lost by threads that could get no ring
+    _Atomic uint32_t is_unheeded; // set by a recorder that will read no more, so that none waits
 };
 
 static inline uint64_t dwell_zone_ring_offset(uint32_t ring_words, uint32_t index)

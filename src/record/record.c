@@ -9,6 +9,7 @@
 #include "record/flight.h"
 #include "record/rendezvous.h"
 #include "record/sampler.h"
+#include "record/zone_file.h"
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -325,8 +326,10 @@ static void wait_for_child(struct recorder *recorder)
         if (child_handle_signals(&recorder->child))
             child_suspend_recorder(&recorder->child);
         pid_t sender;
-        for (int unwanted; (unwanted = rendezvous_receive(&recorder->rendezvous, &sender)) >= 0;)
+        for (int unwanted; (unwanted = rendezvous_receive(&recorder->rendezvous, &sender)) >= 0;) {
+            zone_file_turn_away(unwanted);
             close(unwanted);
+        }
     }
 }
 

@@ -54,8 +54,16 @@ bool zone_file_open(struct zone_file *file, int descriptor, uint32_t pid)
 
 void zone_file_close(struct zone_file *file)
 {
+    file->shared->is_unheeded = true;
     munmap(file->shared, file->mapped);
     vec_deinit(&file->labels);
+}
+
+void zone_file_turn_away(int descriptor)
+{
+    struct zone_file file;
+    if (zone_file_open(&file, descriptor, 0))
+        zone_file_close(&file);
 }
 
 void zone_file_find_rings(struct zone_file *file)

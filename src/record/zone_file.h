@@ -29,6 +29,8 @@ struct zone_file {
 // Returns false if the descriptor, which stays the caller's, is not of such a file.
 bool zone_file_open(struct zone_file *file, int descriptor, uint32_t pid);
 void zone_file_close(struct zone_file *file);
+// If the descriptor is of such a file, tells its process not to wait for the recorder.
+void zone_file_turn_away(int descriptor);
 
 // Brings `ring_count` up to date. It may move the rings.
 void zone_file_find_rings(struct zone_file *file);

@@ -96,7 +96,7 @@ static bool is_worth_waiting(struct dwell_zone_buffer *buffer)
 {
     struct dwell_zone_writer *writer = &buffer->writer;
     return !dwell_zone_fits(writer, DWELL_ROOM_FOR_USUAL) && writer->ring &&
-           writer->tail != writer->ring->head &&
+           writer->tail != writer->ring->head && !dwell_zone_file()->is_unheeded &&
            !(buffer->has_stalled && buffer->stalled_at == writer->tail);
 }
 

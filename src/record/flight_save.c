@@ -20,8 +20,8 @@ static void note_window(struct session *session, struct flight_window wanted, st
     struct quantity end = format_duration((double)kept.end_ns);
     AUTO_VEC text_buffer cuts = {0};
     if (cut_zones)
-        text_append_format(&cuts, " Zones count only their time within them, which shortens %s.",
-                           format_count(cut_zones).text);
+        text_append_format(&cuts, " Their start or end cuts %s zone%s short.",
+                           format_count(cut_zones).text, plural(cut_zones));
     if (wanted.reason)
         builder_note(&session->builder, "", "These are the %s up to %s into the run, when %s.%s",
                      length.text, end.text, wanted.reason, text_string(&cuts));

@@ -91,7 +91,9 @@ for (const [flags, complaint] of [
 
 test('an output that cannot be written stops the program from starting', () => {
     const work = new Workspace();
-    const { stderr } = work.dwell([...record, '-o', 'missing/a.dwell', 'touch', 'ran'], { status: 1 });
+    const { stderr } = work.dwell([...record, '-o', 'missing/a.dwell', 'touch', 'ran'], {
+        status: 1,
+    });
     assert.match(stderr, /missing\/a\.dwell: cannot write it/);
     assert.deepEqual(files(work), []);
 });

@@ -111,6 +111,14 @@ static const char *find_broken_measurement(const struct profile *profile)
         if (!IS_ROW(point->thread, threads) || !IS_ROW(point->label, labels) ||
             point->time_ns < 0 || point->kind >= POINT_KINDS)
             return "a mark";
+    for (zone_sum_id id = 1; id < profile->zone_sums.count; id++) {
+        const struct zone_sum *sum = &profile->zone_sums.items[id];
+        if (!IS_ROW(sum->thread, threads) || !IS_ROW(sum->label, labels) || sum->parent >= id)
+            return "a sum of zones";
+    }
+    vec_each (sum, &profile->point_sums)
+        if (!IS_ROW(sum->thread, threads) || !IS_ROW(sum->label, labels))
+            return "a sum of marks";
     return NULL;
 }
 

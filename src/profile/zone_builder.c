@@ -4,6 +4,7 @@
 #include "base/units.h"
 
 #define NO_ROW SIZE_MAX
+enum { RECENT_SUMS = 64 };
 
 struct open_zone {
     struct zone zone;     // with its depth as the source has it
@@ -18,10 +19,11 @@ struct open_zone {
 
 struct zone_stack {
     VEC(struct open_zone) open;
-    uint64_t depth; // counting each unknown zone
+    uint64_t depth;                  // counting each unknown zone
+    zone_sum_id recent[RECENT_SUMS]; // spares most zones a search
 };
 
-static struct zone_stack *stack_of(struct builder *builder, thread_id thread)
+static inline struct zone_stack *stack_of(struct builder *builder, thread_id thread)
 {
     vec_extend_to(&builder->zones.stacks, (size_t)thread + 1);
     return &builder->zones.stacks.items[thread];
@@ -34,7 +36,7 @@ static bool is_cut_by_level(const struct builder *builder, label_id label)
 }
 
 // The new zone is hidden until it is shown.
-static struct open_zone *push(struct zone_stack *stack)
+static inline struct open_zone *push(struct zone_stack *stack)
 {
     vec_reserve(&stack->open, stack->open.count + 1);
     struct open_zone *open = &stack->open.items[stack->open.count++];
@@ -49,17 +51,28 @@ static struct open_zone *push(struct zone_stack *stack)
     return open;
 }
 
-static void begin(struct builder *builder, struct zone_stack *stack, const struct zone *zone)
+static zone_sum_id find_sum(struct builder *builder, struct zone_stack *stack, zone_sum_id parent,
+                            const struct zone *zone)
+{
+    zone_sum_id *recent = &stack->recent[(7 * parent + zone->label) % RECENT_SUMS];
+    const struct zone_sum *guess = &builder->profile->zone_sums.items[*recent];
+    if (!*recent || guess->parent != parent || guess->label != zone->label) {
+        struct zone_sum sum = {.parent = parent, .thread = zone->thread, .label = zone->label};
+        *recent = hash_intern(&builder->zones.zone_sums, &builder->profile->zone_sums, &sum, label);
+    }
+    return *recent;
+}
+
+// Shows the zone that was just pushed, unless its level is too fine.
+static void begin(struct builder *builder, struct zone_stack *stack)
 {
     struct profile *profile = builder->profile;
-    struct open_zone *open = push(stack);
-    open->zone = *zone;
+    struct open_zone *open = &vec_last(&stack->open);
     stack->depth++;
-    if (is_cut_by_level(builder, zone->label))
+    if (is_cut_by_level(builder, open->zone.label))
         return;
 
-    struct zone_sum sum = {.parent = open->sum, .thread = zone->thread, .label = zone->label};
-    open->sum = hash_intern(&builder->zones.zone_sums, &profile->zone_sums, &sum, label);
+    open->sum = find_sum(builder, stack, open->sum, &open->zone);
     open->inner_depth++;
     open->is_hidden = false;
     if (builder->detail.times) {
@@ -114,14 +127,16 @@ void builder_add_zone(struct builder *builder, struct zone zone)
     while (stack->open.count &&
            (!vec_last(&stack->open).has_end || !holds(&vec_last(&stack->open).zone, &zone)))
         pop(builder, stack, true);
-    begin(builder, stack, &zone);
+    push(stack)->zone = zone;
     vec_last(&stack->open).has_end = true;
+    begin(builder, stack);
 }
 
 void builder_begin_zone(struct builder *builder, thread_id thread, label_id label, int64_t time_ns)
 {
-    begin(builder, stack_of(builder, thread),
-          &(struct zone){time_ns, time_ns, .thread = thread, .label = label});
+    struct zone_stack *stack = stack_of(builder, thread);
+    push(stack)->zone = (struct zone){time_ns, time_ns, .thread = thread, .label = label};
+    begin(builder, stack);
 }
 
 bool builder_end_zone(struct builder *builder, thread_id thread, int64_t time_ns)

@@ -10,7 +10,7 @@ void decoder_init(struct decoder *decoder, struct reading *reading)
         .reading = reading,
         .builder = reading->builder,
         .run = reading_add_run(reading, (struct run){.has_stacks = true}),
-        .clock_hz = NS_PER_SECOND,
+        .ns_per_tick = 1,
     };
 }
 
@@ -70,13 +70,22 @@ thread_id decoder_thread(struct decoder *decoder, uint64_t id)
     return remember(decoder, DWELL_BLOCK_THREADS, id, builder_add_thread(decoder->builder, thread));
 }
 
-label_id decoder_label(struct decoder *decoder, uint64_t id)
+static label_id find_label(struct decoder *decoder, uint64_t id)
 {
     label_id row = known(decoder, DWELL_BLOCK_LABELS, id);
     if (row)
         return row;
     struct label label = {.name = lost_name(decoder)};
     return remember(decoder, DWELL_BLOCK_LABELS, id, builder_add_label(decoder->builder, label));
+}
+
+label_id decoder_label(struct decoder *decoder, uint64_t id)
+{
+    if (id >= COUNT_OF(decoder->first_labels))
+        return find_label(decoder, id);
+    if (!decoder->first_labels[id])
+        decoder->first_labels[id] = find_label(decoder, id);
+    return decoder->first_labels[id];
 }
 
 // Lost metrics may differ in unit, so they stay apart for as long as there is room.
@@ -147,11 +156,11 @@ struct address_space *decoder_space(struct decoder *decoder, process_id process)
 
 int64_t decoder_time_ns(struct decoder *decoder, uint64_t ticks)
 {
-    int64_t since_start = (int64_t)(ticks - decoder->start_ticks);
-    int64_t time_ns = decoder->clock_hz == NS_PER_SECOND
-                          ? since_start
-                          : round_saturating((double)since_start * 1e9 / (double)decoder->clock_hz);
-    time_ns = MAX(time_ns, 0);
+    int64_t time_ns = MAX((int64_t)(ticks - decoder->start_ticks), 0);
+    if (decoder->ns_per_tick != 1) {
+        double rounded_up = (double)time_ns * decoder->ns_per_tick + 0.5;
+        time_ns = rounded_up < 0x1p63 ? (int64_t)rounded_up : INT64_MAX;
+    }
     decoder->latest_ns = MAX(decoder->latest_ns, time_ns);
     return time_ns;
 }

@@ -18,7 +18,8 @@ struct decoder {
     run_id run;
     bool has_run_block, has_ended;
     uint64_t run_number, run_flags;
-    uint64_t clock_hz, start_ticks;
+    uint64_t start_ticks;
+    double ns_per_tick;
     int64_t latest_ns;
     uint64_t name_bytes; // of the functions' demangled names, in the whole file
 
@@ -28,6 +29,7 @@ struct decoder {
     int64_t clockless_events, ends_without_begin, zones_without_end;
 
     struct id_map rows[DWELL_BLOCK_KINDS]; // for each kind, from the file's ids to the profile's
+    label_id first_labels[256];            // a faster copy of those rows
     i64_vec periods;                       // by the profile's metric: other runs have their own
     struct id_map depth_of_frame;          // by the profile's frame, for those that are inlined
     struct id_map space_of_process;        // from a profile's process to `spaces`, plus one

@@ -15,7 +15,7 @@ struct event_stream {
 };
 
 // Ticks mean nothing until a RUN block has given the clock.
-static int64_t read_time(struct event_stream *stream)
+static inline int64_t read_time(struct event_stream *stream)
 {
     stream->ticks += (uint64_t)cursor_zigzag(stream->in);
     if (!stream->decoder->has_run_block)

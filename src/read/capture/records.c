@@ -65,7 +65,7 @@ static uint32_t on_run(struct decoder *decoder, const uint64_t *number, const st
     decoder->run_number = number[DWELL_RUN_ID];
     decoder->start_ticks = number[DWELL_RUN_START_TICKS];
     if (number[DWELL_RUN_CLOCK_HZ])
-        decoder->clock_hz = number[DWELL_RUN_CLOCK_HZ];
+        decoder->ns_per_tick = 1e9 / (double)number[DWELL_RUN_CLOCK_HZ];
     return 0;
 }
 

@@ -156,10 +156,18 @@ static void note_missing_names(const struct profile *profile, const struct findi
                   format_share(unknown, findings->whole).text);
 }
 
-static void note_counting_cost(const struct findings *findings, note_list *notes)
+static void note_counting_cost(const struct profile *profile, const struct findings *findings,
+                               note_list *notes)
 {
     double counting = findings->by_leaf_role[DWELL_ROLE_RUNTIME];
-    if (is_notable(findings, counting, least_runtime_share))
+    if (!is_notable(findings, counting, least_runtime_share))
+        return;
+    if (profile->zone_sums.count > 1 && !profile->arcs.count)
+        notes_add(notes, "For truer times, leave out the shortest zones, as with DWELL_ZONE_LEVEL.",
+                  "%s of the cost is [dwell], timing zones; it adds to the times of the zones "
+                  "around them.",
+                  format_share(counting, findings->whole).text);
+    else
         notes_add(notes, "For truer times, record a build without -pg.",
                   "%s of the cost is [dwell], counting calls; it adds to the totals of small "
                   "functions.",
@@ -175,7 +183,7 @@ static void note_flaws(const struct selection *selection, key_set keys, note_lis
     find_flaws(selection, &findings);
     note_broken_stacks(profile, &findings, notes);
     note_missing_names(profile, &findings, keys, notes);
-    note_counting_cost(&findings, notes);
+    note_counting_cost(profile, &findings, notes);
 }
 
 static void note_losses(const struct profile *profile, bool is_of_zones, note_list *notes)

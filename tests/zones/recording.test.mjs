@@ -7,7 +7,14 @@ import { test } from 'node:test';
 
 import { Workspace, assertNote, built, findRow, row } from '../support/index.mjs';
 
-const flags = ['-O2', '-g', '-pthread', `-L${built('lib')}`, `-Wl,-rpath,${built('lib')}`, '-ldwell'];
+const flags = [
+    '-O2',
+    '-g',
+    '-pthread',
+    `-L${built('lib')}`,
+    `-Wl,-rpath,${built('lib')}`,
+    '-ldwell',
+];
 const build = (name) => new Workspace().compile(`zones/programs/${name}`, { flags });
 const nested = build('nested.c');
 const scenes = build('scenes.c');
@@ -24,7 +31,11 @@ function record(command, options) {
 function assertNesting(zones, children) {
     for (const { name, self = 0, total = 0 } of zones.rows) {
         const within = (children[name] ?? []).map((child) => row(zones, child).total);
-        assert.equal(self, within.reduce((rest, each) => rest - each, total), name);
+        assert.equal(
+            self,
+            within.reduce((rest, each) => rest - each, total),
+            name,
+        );
     }
 }
 

@@ -3,7 +3,12 @@
 # folder in $example.
 source scripts/common.sh
 
+# The start of a name will do, if it fits only one.
 name=${1:-duktape}
+matches=(examples/"$name"*/)
+if [[ ${#matches[@]} == 1 && -d ${matches[0]} ]]; then
+    name=$(basename "${matches[0]}")
+fi
 example=$PWD/examples/$name
 if [[ ! -f $example/demo.sh ]]; then
     demos=$(printf '%s\n' examples/*/demo.sh | cut -d / -f 2 | paste -s -d ' ')
@@ -12,7 +17,12 @@ fi
 
 # show COMMAND...: prints the command as a user would type it, and runs it.
 show() {
-    printf '\n$ %s\n' "$*" >&2
+    local word line=
+    for word in "$@"; do
+        [[ $word != *[\ \<\>]* ]] || word="'$word'"
+        line+=" $word"
+    done
+    printf '\n$%s\n' "$line" >&2
     "$@"
 }
 

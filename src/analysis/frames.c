@@ -34,8 +34,13 @@ void frames_list(const struct profile *profile, loop_frame_vec *frames)
         vec_push(&boundaries, (struct boundary){profile->processes.items[process].run, frame});
     }
     vec_sort(&boundaries, compare_by_time);
-    for (size_t i = 0; i < boundaries.count; i++)
-        boundaries.items[i].frame.number = (int64_t)i + 1;
+    int64_t number = 0;
+    for (size_t run = 0, i = 0; run < profile->runs.count; run++) {
+        number += profile->runs.items[run].frames_before;
+        for (; i < boundaries.count && boundaries.items[i].run == run; i++)
+            boundaries.items[i].frame.number = ++number;
+        number += profile->runs.items[run].frames_after;
+    }
 
     vec_sort(&boundaries, compare_by_process);
     for (size_t i = 1; i < boundaries.count; i++) {

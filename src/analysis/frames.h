@@ -6,7 +6,8 @@
 #include "profile/profile.h"
 
 // Frame N runs from the profile's Nth DWELL_FRAME(), counted from 1 by run and then by time, up to
-// the next one in the same process. A process's last one therefore starts no frame.
+// the next one in the same process. A process's last one therefore starts no frame. A range of time
+// keeps the frames that lie wholly in it, with their numbers.
 struct loop_frame {
     int64_t start_ns, end_ns;
     int64_t number;

@@ -11,10 +11,7 @@ static struct error *run(const string_vec *files, int *status)
     CLEANUP(hitches_deinit) struct hitches hitches;
     hitches_init(&hitches, &pacing, &query.grouping);
 
-    AUTO_VEC text_buffer arguments = {0};
-    query_append_input(files, &arguments);
-    struct frames_report frames = {&query.report, &pacing, &hitches, &query.grouping,
-                                   text_string(&arguments)};
+    struct frames_report frames = {&query.report, &pacing, &hitches, &query.grouping};
     (query.report.format == REPORT_TEXT ? frames_print_text : frames_write_sheet)(&frames);
     query_print_notes(&query);
     *status = EXIT_SUCCESS;

@@ -249,7 +249,8 @@ struct error *query_open(struct query *query, const string_vec *files)
     TRY(select_metric(query, query->metrics.first));
     grouping_init(&query->grouping, selection, nesting);
     query->grouping.folds_inlined = settings.folds_inlined;
-    audit(selection, query->grouping.keys, &query->notes);
+    audit(selection, query->is_of_timeline ? KEY_BIT(KEY_ZONE) : query->grouping.keys,
+          &query->notes);
     if (has_key(&nesting, KEY_BIT(KEY_ZONE)))
         note_missing_zones(query);
 
@@ -294,18 +295,6 @@ void query_print_notes(const struct query *query)
     (void)fflush(stdout); // main() reports a failure
     vec_each (note, &query->notes)
         terminal_print_note(note->problem, note->cure);
-}
-
-void query_append_input(const string_vec *files, text_buffer *line)
-{
-    if (settings.time_range) {
-        text_append(line, " --time ");
-        text_append_shell_word(line, settings.time_range);
-    }
-    vec_each (file, files) {
-        text_append(line, " ");
-        text_append_shell_word(line, *file);
-    }
 }
 
 const string_vec *query_executables(void)

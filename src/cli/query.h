@@ -42,9 +42,5 @@ MUST_USE struct error *query_switch_metric(struct query *query, const char *metr
 // Ends the report with its notes, on standard error, unless its format holds them itself.
 void query_print_notes(const struct query *query);
 
-// Appends what another command needs to read the same input: the files and --time, each after a
-// space.
-void query_append_input(const string_vec *files, text_buffer *line);
-
 // The binaries that --exe named.
 const string_vec *query_executables(void);

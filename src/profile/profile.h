@@ -39,6 +39,7 @@ struct run {
     enum dwell_ending ending;
     int status;
     int64_t tallies[DWELL_TALLIES];
+    int64_t frames_before, frames_after; // POINT_FRAMEs outside the range of time that was read
 };
 
 // One program image: a pid gets a new row each time it calls exec.

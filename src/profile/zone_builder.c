@@ -195,11 +195,28 @@ size_t builder_end_open_zones(struct builder *builder, thread_id thread, int64_t
     return ended;
 }
 
+// One at the very end of the range closes the frame before it. Those outside are counted, so that
+// frames keep their numbers.
+static bool admit_frame(struct builder *builder, const struct point *point)
+{
+    const struct detail *detail = &builder->detail;
+    struct profile *profile = builder->profile;
+    if (!detail->has_range ||
+        (point->time_ns >= detail->start_ns && point->time_ns <= detail->end_ns))
+        return true;
+    process_id process = profile->threads.items[point->thread].process;
+    struct run *run = &profile->runs.items[profile->processes.items[process].run];
+    ++*(point->time_ns < detail->start_ns ? &run->frames_before : &run->frames_after);
+    return false;
+}
+
 void builder_add_point(struct builder *builder, struct point point)
 {
     struct profile *profile = builder->profile;
     struct zone instant = {.start_ns = point.time_ns, .end_ns = point.time_ns};
-    if (is_cut_by_level(builder, point.label) || !cut_to_range(&builder->detail, &instant))
+    bool is_in_range = point.kind == POINT_FRAME ? admit_frame(builder, &point)
+                                                 : cut_to_range(&builder->detail, &instant);
+    if (is_cut_by_level(builder, point.label) || !is_in_range)
         return;
     if (builder->detail.times)
         vec_push(&profile->points, point);

@@ -166,9 +166,27 @@ static void print_hitch(const struct frames_report *frames, uint32_t row)
     print_causes(frames, row);
     if (has_waited(frames, hitch))
         print_line(report, INK_WARM,
-                   "  Samples explain little of it: it was waiting, or in the kernel. To see in "
-                   "what, record with --wall.");
+                   "  It spent the extra time mostly waiting, or in the kernel; `dwell record "
+                   "--wall` shows where.");
     fputc('\n', report->out);
+}
+
+static void print_next_command(const struct report *report, const struct loop_frame *frame)
+{
+    const struct profile *profile = report->selection->profile;
+    const char *source = profile_text(profile, profile_run_of(profile, frame->thread)->source);
+    AUTO_VEC text_buffer command = {0};
+    if (profile->runs.count > 2) // the file alone would number its frames otherwise
+        text_append_format(&command, "--time %" PRId64 "ns:%" PRId64 "ns", frame->start_ns,
+                           frame->end_ns);
+    else
+        text_append_format(&command, "--frame %" PRId64, frame->number);
+    if (!string_equals(source, "dwell.out")) {
+        text_append(&command, " ");
+        text_append_shell_word(&command, source);
+    }
+    print_line(report, INK_FAINT, "To see what ran in the slowest: dwell report %s",
+               text_string(&command));
 }
 
 static void print_foot(const struct frames_report *frames, size_t shown)
@@ -176,8 +194,8 @@ static void print_foot(const struct frames_report *frames, size_t shown)
     const struct report *report = frames->report;
     const struct profile *profile = report->selection->profile;
     int64_t slow = (int64_t)frames->pacing->slow_count;
-    print_line(report, INK_PLAIN, "%s frame%s slow, or more than %d%% over the median.%s",
-               slow ? format_count(slow).text : "No", slow > 1 ? "s are" : " is", SLOW_PERCENT,
+    print_line(report, INK_PLAIN, "%s frame%s took over %d%% longer than the median.%s",
+               slow ? format_count(slow).text : "No", slow > 1 ? "s" : "", SLOW_PERCENT,
                shown < (size_t)slow ? " To see them all, add --limit 0." : "");
     if (!shown)
         return;
@@ -186,9 +204,7 @@ static void print_foot(const struct frames_report *frames, size_t shown)
                    ? "Times are self times, summed over threads."
                    : "For exact times of a frame's parts, put DWELL_ZONE(\"name\"); in them.");
     if (profile->samples.count)
-        print_line(report, INK_FAINT,
-                   "To see what ran in the slowest: dwell report --frame %" PRId64 "%s",
-                   frames->hitches->rows.items[0].frame.number, frames->arguments);
+        print_next_command(report, &frames->hitches->rows.items[0].frame);
 }
 
 void frames_print_text(const struct frames_report *frames)

@@ -9,7 +9,6 @@ struct frames_report {
     const struct pacing *pacing;
     const struct hitches *hitches;
     const struct grouping *functions;
-    const char *arguments; // that another command needs to find the same frames; "" or " FILE..."
 };
 
 void frames_print_text(const struct frames_report *frames);

@@ -50,10 +50,11 @@ const struct command report_command = {
     .name = "report",
     .summary = "list where the time went, by function, line, module or thread",
     .operands = "[FILE...]",
-    .description = "Lists where the time went. Self is what a function spent in its own code; "
-                   "total adds all that it called. FILE is dwell.out, or else gmon.out, or else the "
-                   "newest callgrind.out.* or cachegrind.out.*, unless "
-                   "given; - is standard input, and several files add up.",
+    .description =
+        "Lists where the time went. Self is what a function spent in its own code; "
+        "total adds all that it called. FILE is dwell.out, or else gmon.out, or else the "
+        "newest callgrind.out.* or cachegrind.out.*, unless "
+        "given; - is standard input, and several files add up.",
     .examples = examples,
     .groups = groups,
     .run = run,

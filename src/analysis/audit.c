@@ -194,7 +194,8 @@ static void note_losses(const struct profile *profile, bool is_of_zones, note_li
     } losses[] = {
         {DWELL_TALLY_LOST_SAMPLES, "sample", "Record with a lower -F or a smaller --stack-size."},
         {DWELL_TALLY_LOST_CALLS, "call", "Give the program more memory."},
-        {DWELL_TALLY_LOST_EVENTS, "event", "Give the runtime a larger buffer."},
+        {DWELL_TALLY_LOST_EVENTS, "event",
+         "Record with a larger --zone-buffer or with --zone-wait."},
     };
     for (size_t i = 0; i < COUNT_OF(losses); i++) {
         int64_t lost = profile_tally(profile, losses[i].tally);

@@ -234,6 +234,7 @@ void hitches_init(struct hitches *hitches, const struct pacing *pacing, struct g
     if (!pacing->frames.count)
         return;
     CLEANUP(ledger_deinit) struct ledger ledger = {functions->selection, .pacing = pacing};
+    vec_reserve(&ledger.causes, 1); // the analyser cannot tell that an empty index finds no row
     choose_frames(&ledger, hitches);
     add_zones(&ledger);
     add_samples(&ledger, functions, hitches);

@@ -67,13 +67,18 @@ test('--time cuts zones at its ends', () => {
     const from = ns(whole.of('X', /^load$/)[0].ts) + 1e6;
     const part = trace('--time', `${from}ns:${from + 5e6}ns`);
     assert.deepEqual(
-        part.of('X').map((event) => [event.name, ns(event.ts), event.dur]).sort(),
+        part
+            .of('X')
+            .map((event) => [event.name, ns(event.ts), event.dur])
+            .sort(),
         ['job', 'load', 'update'].map((name) => [name, from, 5000]),
     );
 });
 
 test('--frame keeps one frame, under its own number', () => {
-    const names = trace('--frame', '7').of('X').map((event) => event.name);
+    const names = trace('--frame', '7')
+        .of('X')
+        .map((event) => event.name);
     assert.deepEqual(names.sort(), ['Frame 7', 'job', 'load', 'update']);
 });
 

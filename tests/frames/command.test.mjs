@@ -48,13 +48,21 @@ test('--thread keeps the frames, and narrows their causes', () => {
 test('frames keep their numbers under --time', () => {
     const range = `${frames.rows[3].start - 1}ns:${frames.rows[10].start}ns`;
     const times = (rows) => rows.map((row) => [row.frame, row.duration]);
-    assert.deepEqual(times(work.json(['frames', '--time', range]).rows), times(frames.rows.slice(3, 10)));
+    assert.deepEqual(
+        times(work.json(['frames', '--time', range]).rows),
+        times(frames.rows.slice(3, 10)),
+    );
 });
 
 test('the command that it suggests shows the frame, of one file or of several', () => {
     work.write('again.dwell', work.read('dwell.out'));
     for (const files of [[], ['again.dwell'], ['again.dwell', 'dwell.out']]) {
-        const text = work.dwell(['frames', '--time', `:${frames.rows[10].start}ns`, ...files]).stdout;
+        const text = work.dwell([
+            'frames',
+            '--time',
+            `:${frames.rows[10].start}ns`,
+            ...files,
+        ]).stdout;
         const command = text.match(/dwell (report .*)/)[1].split(' ');
         assert.equal(work.json(command).rows[0].name, 'load_level');
     }

@@ -85,7 +85,9 @@ test('the gate says what grew, and lets the rest pass', () => {
 
 test('a recording with no samples does not pass the gate', () => {
     work.record(['true'], { flags: ['-F', '1', '-o', 'idle.dwell'] });
-    const gate = work.dwell(['diff', 'old.dwell', 'idle.dwell', '--fail-above', '5'], { status: 1 });
+    const gate = work.dwell(['diff', 'old.dwell', 'idle.dwell', '--fail-above', '5'], {
+        status: 1,
+    });
     assert.match(gate.stderr, /idle\.dwell: it has no samples/);
 });
 

@@ -57,6 +57,7 @@ static inline uint32_t hash_find_row(const struct hash_index *index, const void 
 {
     uint32_t hash = hash_bytes(key, key_size), probes = 0, row;
     while ((row = hash_index_next(index, hash, &probes)) != HASH_ABSENT)
+        // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): an indexed row exists
         if (memcmp((const char *)rows + row * row_size, key, key_size) == 0)
             break;
     return row;

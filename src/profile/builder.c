@@ -40,7 +40,9 @@ void builder_deinit(struct builder *builder)
 static void leave_out_accounts(struct builder *builder)
 {
     vec_each (run, &builder->profile->runs) {
-        builder->left_out_untimed |= run->tallies[DWELL_TALLY_KERNEL_NS] > 0;
+        if (run->tallies[DWELL_TALLY_KERNEL_NS] > run->tallies[DWELL_TALLY_CPU_NS] / 10)
+            builder_note(builder, "Drop --time or --frame to see it.",
+                         "Time in the kernel is known only for the whole run, and is left out.");
         run->tallies[DWELL_TALLY_KERNEL_NS] = run->tallies[DWELL_TALLY_CPU_NS] = 0;
     }
 }

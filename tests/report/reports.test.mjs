@@ -165,7 +165,7 @@ test('a gmon.out with no calls is not told to do what it did', () => {
     const source = work.write('linked.c', 'int main() { for (volatile int i = 0; i < 1e8; i++); }');
     const object = work.compile(source, { flags: ['-c'], output: 'linked.o' });
     work.run([work.compile(object, { flags: ['-pg'] })]);
-    const page = text(['report', 'gmon.out', '--exe', 'linked']);
-    assert.match(page, /compiled, and not just linked, with -pg/);
-    assert.doesNotMatch(page, /build the program/);
+    const { stdout, stderr } = work.dwell(['report', 'gmon.out', '--exe', 'linked']);
+    assert.match(stderr, /linked with -pg but compiled without/);
+    assert.doesNotMatch(stdout, /build the program/);
 });

@@ -84,9 +84,9 @@ static void close_file(void)
 
 static void fail(int error)
 {
-    dwell_complain((const char *const[]){
-        "cannot write ", path.bytes, ": ", describe(error),
-        "; the program runs on unrecorded. Set " DWELL_OUT_VARIABLE " to another path.", NULL});
+    dwell_complain((const char *const[]){"cannot write ", path.bytes, ": ", describe(error),
+                                         "; the program runs on unrecorded. Set ",
+                                         DWELL_OUT_VARIABLE, " to another path.", NULL});
     close_file();
     has_failed = true;
 }

@@ -240,6 +240,28 @@ static void note_too_little(const struct selection *selection, note_list *notes)
                   100 * sampling_error(0.5, extent.samples));
 }
 
+static void note_runs_without_metric(const struct selection *selection, note_list *notes)
+{
+    const struct profile *profile = selection->profile;
+    enum { HAS_SAMPLES = 1, HAS_METRIC = 2 };
+    AUTO_FREE uint8_t *runs = NEW(uint8_t, profile->runs.count);
+    for (size_t id = 0; id < profile->samples.count; id++) {
+        ptrdiff_t run =
+            profile_run_of(profile, profile->samples.items[id].thread) - profile->runs.items;
+        runs[run] |= column_value(&selection_metric(selection)->sample_values, id) ? HAS_METRIC
+                                                                                   : HAS_SAMPLES;
+    }
+    for (run_id id = 1; profile->runs.count > 2 && id < profile->runs.count; id++) {
+        if (runs[id] != HAS_SAMPLES)
+            continue;
+        notes_add(notes, "Report it apart, or choose another --metric.",
+                  "A run in %s has no %s, so it adds only its calls.",
+                  profile_text(profile, profile->runs.items[id].source),
+                  selection_metric_name(selection));
+        return;
+    }
+}
+
 void audit(const struct selection *selection, key_set keys, note_list *notes)
 {
     const struct profile *profile = selection->profile;
@@ -252,11 +274,15 @@ void audit(const struct selection *selection, key_set keys, note_list *notes)
     }
     note_too_little(selection, notes);
     note_losses(profile, false, notes);
+    note_runs_without_metric(selection, notes);
     note_flaws(selection, keys, notes);
     waiting_audit(selection, keys, notes);
     if (!selection->is_filtered && !selection_is_of_wall(selection))
         note_kernel_time(profile, notes);
-    if (selection->narrows_stacks && profile->arcs.count)
+    if (!selection_has_calls(selection) && profile->arcs.count)
+        notes_add(notes, "Drop --cpu, --state and --zone to see them.",
+                  "Call counts have no CPU, state or time, and are left out.");
+    else if (selection->narrows_stacks && profile->arcs.count)
         notes_add(notes, "",
                   "Calls are counted by caller and callee, not by stack, so some that are shown "
                   "may lie outside --focus or inside --ignore.");

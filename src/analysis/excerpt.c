@@ -149,6 +149,20 @@ static void keep_jumps(struct excerpt *excerpt)
     }
 }
 
+// They belong to no thread, so only the filters on code apply.
+static void keep_block_counts(struct excerpt *excerpt)
+{
+    vec_each (block, &excerpt->profile->block_counts) {
+        uint8_t marks = selection_location_marks(excerpt->selection, block->location);
+        location_id location = (marks & ~MARK_HIDE) == (MARK_FOCUS | MARK_MODULE)
+                                   ? visible_part(excerpt, block->location)
+                                   : 0;
+        if (location)
+            builder_add_block_count(excerpt->copier.to,
+                                    (struct block_count){location, block->executions});
+    }
+}
+
 static void keep_zones_and_points(struct excerpt *excerpt)
 {
     struct copier *copier = &excerpt->copier;
@@ -216,6 +230,7 @@ struct error *excerpt_make(const struct selection *selection, struct profile **r
     keep_samples(&excerpt);
     keep_arcs(&excerpt);
     keep_jumps(&excerpt);
+    keep_block_counts(&excerpt);
     keep_zones_and_points(&excerpt);
     copy_notes(&excerpt.copier);
     builder_note(&builder, "", "This is only the part of a profile that filters kept.");

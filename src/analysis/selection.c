@@ -108,8 +108,6 @@ static struct error *choose_zones(struct selection *selection, const string_vec 
     AUTO_FREE uint8_t *labels = NEW(uint8_t, profile->labels.count);
     TRY(mark_matches(profile, (struct filter){"--zone", patterns, PATTERN_ZONE}, labels, 1, notes));
     selection->keeps_sample = samples_within_zones(profile, labels);
-    if (profile->arcs.count)
-        notes_add(notes, "Drop --zone to see them.", "Call counts have no time, and are left out.");
     return NULL;
 }
 
@@ -216,10 +214,15 @@ int64_t selection_cost(const struct selection *selection, size_t sample)
     return passes ? selection_context_cost(selection, sample) : 0;
 }
 
+bool selection_has_calls(const struct selection *selection)
+{
+    return keeps_cpu(selection, NO_CPU) && keeps_state(selection, DWELL_STATE_RUNNING) &&
+           !selection->keeps_sample;
+}
+
 bool selection_has_arc(const struct selection *selection, const struct arc *arc)
 {
-    return selection->keeps_thread[arc->thread] && keeps_cpu(selection, NO_CPU) &&
-           keeps_state(selection, DWELL_STATE_RUNNING) && !selection->keeps_sample;
+    return selection->keeps_thread[arc->thread] && selection_has_calls(selection);
 }
 
 // A profile of nothing but calls has no metric, and reads as one with no CPU time.

@@ -59,8 +59,9 @@ void selection_deinit(struct selection *selection);
 int64_t selection_context_cost(const struct selection *selection, size_t sample);
 // The sample's cost if it passes every filter. Otherwise 0.
 int64_t selection_cost(const struct selection *selection, size_t sample);
-// Whether the arc's thread is selected. Arcs have no CPU or time, so a filter on CPUs or zones
-// drops them all.
+// Arcs have no CPU, state or time, so a filter on those drops them all.
+bool selection_has_calls(const struct selection *selection);
+// Whether it has calls, and the arc's thread is selected.
 bool selection_has_arc(const struct selection *selection, const struct arc *arc);
 
 static inline uint8_t selection_location_marks(const struct selection *selection, location_id id)

@@ -1,4 +1,5 @@
 // Every way to build and link a -pg program gets counts, or a note that says why not.
+// needs: clang=clang
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 

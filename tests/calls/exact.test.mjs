@@ -1,4 +1,5 @@
 // Counts are exact at scale, across threads and across processes.
+// needs: clang=clang
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 

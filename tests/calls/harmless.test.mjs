@@ -1,4 +1,5 @@
 // The hook changes nothing that the program can see, and the program cannot hurt the recorder.
+// needs: clang=clang
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';

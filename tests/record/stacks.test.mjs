@@ -1,5 +1,5 @@
 // Stacks reach the program's first function, through every kind of frame.
-// needs: clang=clang python3.11-dbg=python3.11-dbg
+// needs: clang=clang /usr/bin/python3*-dbg=python3-dbg
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
@@ -128,6 +128,7 @@ import json, re, time
 while time.process_time() < 1.5:
     text = json.dumps([{'n': n, 's': str(n) * 3} for n in range(500)])
     sorted(json.loads(re.sub('1+', '1', text)), key=lambda item: item['s'])`;
-    work.record(['python3.11-dbg', '-c', script]);
+    const python = fs.readdirSync('/usr/bin').find((file) => /^python3\.\d+-dbg$/.test(file));
+    work.record([python, '-c', script]);
     assertShare(work.report(), 'Py_BytesMain', 100, { of: 'total', within: 1 });
 });

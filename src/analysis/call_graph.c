@@ -36,7 +36,8 @@ static void add_tree(struct call_graph *graph, const struct call_tree *tree)
     CLEANUP(tree_walk_deinit) struct tree_walk walk;
     for (tree_walk_init(&walk, tree); tree_walk_next(&walk);) {
         const struct call_node *node = &tree->nodes.items[walk.node];
-        if (grouping->groups.items[node->group].keys != grouping->keys)
+        bool cancels_out = !node->self && !walk.first_child[walk.node];
+        if (cancels_out || grouping->groups.items[node->group].keys != grouping->keys)
             continue;
         struct graph_row *row = call_graph_row(graph, node->group);
         row->self = add_saturating(row->self, walk.is_leaving ? 0 : node->self);

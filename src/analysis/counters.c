@@ -58,6 +58,7 @@ void counters_sum(const struct selection *selection, note_list *notes, point_sum
     else if (!sums->count)
         notes_add(notes,
                   "Include <dwell.h>, add DWELL_COUNTER(\"name\", value); or "
-                  "DWELL_MARK(\"name\");, link with -ldwell, and record again.",
+                  "DWELL_MARK(\"name\");, link with -ldwell, and record again, without -p, --exact "
+                  "or --cache.",
                   "There are no counters or marks.");
 }

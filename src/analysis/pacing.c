@@ -100,7 +100,7 @@ static void note_absence(const struct selection *selection, note_list *notes)
     else
         notes_add(notes,
                   "Include <dwell.h>, put DWELL_FRAME(); at the top of the main loop, link with "
-                  "-ldwell, and record again.",
+                  "-ldwell, and record again, without -p, --exact or --cache.",
                   "There are no frames.");
 }
 

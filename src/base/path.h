@@ -1,4 +1,4 @@
-// File names. Only path_is_file() and path_find_command() touch the file system.
+// File names. Only path_find_command() and the two tests at the end touch the file system.
 #pragma once
 
 #include <stdbool.h>
@@ -16,3 +16,5 @@ char *path_resolve(const char *directory, const char *path);
 char *path_find_command(const char *command);
 
 bool path_is_file(const char *path);
+// Whether both exist and are one file, under whatever names.
+bool path_is_same_file(const char *a, const char *b);

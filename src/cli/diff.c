@@ -1,4 +1,5 @@
 #include "report/diff.h"
+#include "analysis/audit.h"
 #include "analysis/diff/footing.h"
 #include "cli/command.h"
 #include "cli/message.h"
@@ -126,14 +127,21 @@ static int apply_gate(const struct diff *diff, double percent)
     return has_failed ? EXIT_GREW : EXIT_SUCCESS;
 }
 
-// A recording that went wrong must not pass for a program that got faster.
+// A recording that went wrong must not pass for a program that got faster, nor a mistyped filter
+// for one that is unchanged.
 static struct error *require_costs(const struct comparison *comparison)
 {
-    vec_each (query, &comparison->queries)
+    bool keeps_any = false;
+    vec_each (query, &comparison->queries) {
         if (!metric_total(selection_metric(&query->selection)))
             return error_failure("%s: it has no samples, so --fail-above has nothing to judge; "
                                  "record a longer run, or use `dwell record --exact`",
                                  footing_source(&query->selection));
+        keeps_any |= audit_extent(&query->selection).cost != 0;
+    }
+    if (!keeps_any)
+        return error_failure("no samples pass the filters, so --fail-above has nothing to judge; "
+                             "check their spelling with `dwell report`");
     return NULL;
 }
 

@@ -139,7 +139,9 @@ static void check_hooks(struct checkup *checkup, struct binary *binary, const st
                    "-finstrument-functions");
 
     struct topic link = {"pg_link", "gmon.out"};
-    if (is_linked_with_pg(binary)) {
+    if (linkage_has_runtime(binary)) {
+        checkup_add(checkup, link, VERDICT_NEUTRAL, "not written, since -ldwell does the counting");
+    } else if (is_linked_with_pg(binary)) {
         bool has_calls = pg.extent != HOOKED_NOWHERE;
         checkup_add(checkup, link, has_calls ? VERDICT_GOOD : VERDICT_POOR,
                     "linked with -pg, so it writes one%s", has_calls ? "" : ", but with no calls");

@@ -1,5 +1,6 @@
 #include "cli/export.h"
 
+#include "base/path.h"
 #include "cli/command.h"
 #include "cli/query.h"
 
@@ -34,6 +35,11 @@ struct error *export_files(const string_vec *files, const struct export_format *
                           .is_of_timeline = format->is_of_timeline};
     CLEANUP(output_deinit) struct output output = {0};
     TRY(query_open(&query, files));
+    // Only a capture holds all that the input did.
+    vec_each (run, &query.profile->runs)
+        if (format != &dwell_export &&
+            path_is_same_file(profile_text(query.profile, run->source), path))
+            return error_usage("%s is the profile being read; name another file with -o", path);
     TRY(output_open(&output, path));
     TRY(export_run(format, (struct export_job){&query.selection, &output, &query.notes}));
     TRY(output_commit(&output));

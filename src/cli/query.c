@@ -139,7 +139,8 @@ static void note_missing_zones(struct query *query)
         notes_add(&query->notes, "", "No whole zones pass the filters.");
     else
         notes_add(&query->notes,
-                  "Mark code with DWELL_ZONE(\"name\") from dwell.h, and link it with -ldwell.",
+                  "Mark code with DWELL_ZONE(\"name\") from dwell.h, link it with -ldwell, and "
+                  "record without -p, --exact or --cache.",
                   "There are no zones.");
 }
 
@@ -164,9 +165,10 @@ static struct error *read_files(const string_vec *files, struct profile **profil
     // A function's name, most likely, as in `dwell graph parse`.
     vec_each (file, files)
         if (!strpbrk(*file, "./-") && access(*file, F_OK) != 0)
-            return error_failure("%s: cannot open it: %s; if it is a function, give it with "
-                                 "--focus, or to `dwell graph --function`",
-                                 *file, strerror(errno));
+            return error_failure(
+                "%s: cannot open it: %s; if it is a function, give it with "
+                "--focus, or to `dwell graph --function` or `dwell annotate --function`",
+                *file, strerror(errno));
     if (files->count)
         return read_profile(files, &settings.reading, profile);
     for (size_t i = 0; i < COUNT_OF(defaults); i++) {

@@ -100,6 +100,9 @@ static struct error *check_call(const string_vec *operands)
     TRY(check_zones());
     if (string_equals(options.output, "-") || !*options.output)
         return error_usage("-o needs the name of a file; standard output is the program's");
+    AUTO_FREE char *program = operands->count ? path_find_command(operands->items[0]) : NULL;
+    if (program && path_is_same_file(program, options.output))
+        return error_usage("%s is the program itself; name another file with -o", options.output);
     if (options.rate_hz < 1 || options.rate_hz > RECORD_HIGHEST_RATE)
         return error_usage("-F takes a rate from 1 Hz to %s",
                            format_rate(RECORD_HIGHEST_RATE).text);

@@ -191,7 +191,7 @@ static void note_omissions(const struct trace *trace, note_list *notes)
     else if (!trace->events)
         notes_add(notes,
                   "Include <dwell.h>, put DWELL_ZONE(\"name\"); in the code, link with -ldwell, "
-                  "and record again.",
+                  "and record again, without -p, --exact or --cache.",
                   "The trace is empty: there are no zones, frames, marks or counters.");
     if (profile->samples.count || profile->arcs.count)
         notes_add(notes, "`dwell report --frame N` and `--zone NAME` show the samples.",

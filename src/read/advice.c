@@ -6,6 +6,7 @@
 #include "read/gmon/file.h"
 #include "read/nearby.h"
 #include "symbols/hooks.h"
+#include "symbols/linkage.h"
 
 enum { HEADER_SIZE = 64 };
 
@@ -21,6 +22,10 @@ static bool is_built_with_pg(struct binary *binary, void *unused)
 
 static char *advise_on_program(struct binary *binary)
 {
+    if (linkage_has_runtime(binary))
+        return string_format("%s was linked with -ldwell, so it writes no gmon.out; run it under "
+                             "`dwell record`, or with DWELL_OUT=dwell.out",
+                             binary->path);
     if (is_linked_with_pg(binary))
         return string_format("%s was built with -pg, so run it: it writes gmon.out in the folder "
                              "where it ends, but not if it ends by a signal or _exit",

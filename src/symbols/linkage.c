@@ -109,3 +109,13 @@ struct binary *linkage_open_needed(const struct binary *binary, const char *name
     }
     return library;
 }
+
+bool linkage_has_runtime(const struct binary *binary)
+{
+    AUTO_VEC string_vec needed = {0};
+    linkage_needed(binary, &needed);
+    vec_each (name, &needed)
+        if (string_starts_with(path_base(*name), "libdwell.so"))
+            return true;
+    return binary_section_named(binary, "dwell_text", NULL);
+}

@@ -10,3 +10,5 @@ enum linkage linkage_of(const struct binary *binary);
 void linkage_needed(const struct binary *binary, string_vec *names);
 // Opens one of them from the folders that the loader searches, or returns NULL.
 struct binary *linkage_open_needed(const struct binary *binary, const char *name);
+// Whether it was linked with -ldwell, which takes the place of glibc's profiler.
+bool linkage_has_runtime(const struct binary *binary);

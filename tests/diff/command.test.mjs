@@ -79,6 +79,7 @@ test('the gate says what grew, and lets the rest pass', () => {
     assert.match(gate(['150', '--function', 'left'], 3), /left grew by/);
     gate(['150', '--function', 'right'], 0);
     gate(['1', '--focus', 'right'], 0);
+    assert.match(gate(['1', '--focus', 'rihgt'], 1), /no samples pass the filters/);
     assert.match(gate(['1', '--function', 'lefty'], 1), /Did you mean 'left'/);
     work.dwell(['diff', 'new.dwell', 'old.dwell', '--fail-above', '0']);
 });

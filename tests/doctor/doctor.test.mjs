@@ -90,3 +90,11 @@ test('what is no linked binary gets one clear line', () => {
         assert.match(work.dwell(['doctor', file], { status: 1 }).stderr, /^dwell: .*\n$/);
     }
 });
+
+test('a program linked with -ldwell is not said to write a gmon.out', () => {
+    const flags = [...PG, `-L${built('lib')}`, '-ldwell'];
+    const app = work.compile('support/programs/split.c', { flags, output: 'with_runtime' });
+    assert.match(byKey(work.json(['doctor', app])).pg_link.finding, /not written/);
+    const { stderr } = work.dwell(['report', 'gmon.out', '--exe', app], { status: 1 });
+    assert.match(stderr, /-ldwell, so it writes no gmon\.out/);
+});

@@ -55,3 +55,12 @@ test('a failed write of the result is a failure', () => {
     });
     assert.match(full.stderr, /cannot write to standard output: No space/);
 });
+
+test('an output does not replace the profile or the program that it comes from', () => {
+    const app = work.copy('/bin/true', 'app');
+    assert.match(work.record([app], { flags: ['-o', 'app'], status: 2 }).stderr, /program itself/);
+    work.record([app], { flags: ['-o', 'run.dwell'] });
+    const args = ['export', 'run.dwell', '--to', 'callgrind', '-o', './run.dwell'];
+    assert.match(work.dwell(args, { status: 2 }).stderr, /being read/);
+    work.dwell(['info', 'run.dwell']);
+});

@@ -34,7 +34,10 @@ for (const [form, listing] of Object.entries({
         const report = reportWith(listing);
         assert.equal(row(report, TWICE).calls, 7);
         assert.equal(row(report, 'cloned(int, int)').calls, 7);
-        assert.doesNotMatch(JSON.stringify(report.notes), /Skipped|does not seem|shared librar/);
+        assert.doesNotMatch(
+            JSON.stringify(report.notes),
+            /Skipped|does not seem|calls into shared/,
+        );
     });
 }
 

@@ -48,6 +48,17 @@ struct error *capture_file_open(struct capture_file *file, const char *path)
     return NULL;
 }
 
+// The program is running by now, so the recorder must not stall. Renaming over a file makes ext4
+// write the renamed one out first, and freeing a large file takes long too.
+static void make_room(struct capture_file *file, const char *previous)
+{
+    if (!path_is_file(file->path))
+        return;
+    int descriptor = open(previous, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    file->displaced = MAX(descriptor, 0);
+    unlink(previous);
+}
+
 struct error *capture_file_publish(struct capture_file *file)
 {
     if (!file->temporary)
@@ -55,6 +66,7 @@ struct error *capture_file_publish(struct capture_file *file)
     AUTO_FREE char *previous = string_format("%s.old", file->path);
     AUTO_FREE char *temporary = file->temporary;
     file->temporary = NULL;
+    make_room(file, previous);
     if ((rename(file->path, previous) != 0 && errno != ENOENT) ||
         rename(temporary, file->path) != 0)
         return error_failure("%s: cannot replace it: %s; this capture is in %s", file->path,
@@ -65,6 +77,8 @@ struct error *capture_file_publish(struct capture_file *file)
 int capture_file_close(struct capture_file *file)
 {
     int result = file->descriptor < 0 || close(file->descriptor) == 0 ? 0 : errno;
+    if (file->displaced)
+        close(file->displaced);
     if (file->temporary)
         unlink(file->temporary);
     free(file->temporary);

@@ -6,6 +6,7 @@
 
 struct capture_file {
     int descriptor;
+    int displaced; // holds the former PATH.old until the end; 0 if there was none
     char *path;
     char *temporary; // NULL once it has its real name, and for devices and pipes
 };

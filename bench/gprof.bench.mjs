@@ -5,6 +5,8 @@ import assert from 'node:assert/strict';
 import { inventProgram } from '../tests/gprof/invent.mjs';
 import { dwell, inProject } from './support/bench.mjs';
 
+const PATIENCE = 150; // times as long as dwell took
+
 function measureReport(bench, command) {
     const { wallNs, peakBytes, stdout } = bench.measure(command);
     assert.match(stdout, /Index by function name/);
@@ -14,15 +16,24 @@ function measureReport(bench, command) {
 const measureOurs = (bench, args) =>
     bench.compare(3, { ours: () => measureReport(bench, dwell('gprof', ...args)) }).ours;
 
-/** GNU gprof is slow enough that one round will do. */
+/** GNU gprof is slow enough that one round will do. Over the great cycle, it must be stopped. */
+function measureGnu(bench, args, ours) {
+    const seconds = String(Math.max(60, Math.ceil((PATIENCE * ours.wallNs) / 1e9)));
+    const script = 'timeout "$0" gprof "$@" || [ $? = 124 ]';
+    const gnu = bench.measure(['sh', '-c', script, seconds, ...args]);
+    const wasStopped = gnu.wallNs >= seconds * 1e9;
+    assert.ok(wasStopped || /Index by function name/.test(gnu.stdout));
+    return { ...gnu, name: wasStopped ? 'gprof, stopped' : 'gprof' };
+}
+
 function* againstGnu(bench, work, args, targets) {
     const ours = measureOurs(bench, args);
-    const gnu = measureReport(bench, ['gprof', ...args]);
+    const gnu = measureGnu(bench, args, ours);
     const row = (what, unit, key) => ({
         work: `${work}: ${what}`,
         unit,
         dwell: ours[key],
-        peer: { name: 'gprof', value: gnu[key] },
+        peer: { name: gnu.name, value: gnu[key] },
         ratioAtMost: targets[what],
     });
     yield row('time', 'ns', 'wallNs');

@@ -49,7 +49,9 @@ static inline uint32_t hash_bytes(const void *bytes, size_t size)
     word = 0;
     if (size) // the items of an empty vector are NULL
         memcpy(&word, at, size);
-    return (uint32_t)(((state ^ word) * golden_ratio) >> 32);
+    state = (state ^ word) * golden_ratio;
+    // Without this last round, some seeds make evenly spaced keys cluster.
+    return (uint32_t)(((state ^ state >> 29) * 0xbf58476d1ce4e5b9) >> 32);
 }
 
 static inline uint32_t hash_find_row(const struct hash_index *index, const void *rows,

@@ -45,7 +45,7 @@ test('where perf events are denied, recording works and says how', () => {
     assert.match(stderr, /Sampled with signals/);
     assert.equal(samplerOf(work), 'signal');
     const report = work.report();
-    assertShare(report, 'three_parts', 75, { within: 5 });
+    assertShare(report, 'three_parts', 75, { of: 'total', within: 5 });
     assertUnder(report, 'main');
     assertNote(report, /signals.*perf events/);
 });
@@ -176,7 +176,7 @@ test('plugins that were unloaded keep their names and calls', () => {
     work.record([app, first, 'first_work', second, 'second_work'], signal);
     const report = work.report();
     for (const name of ['linked', 'first', 'second']) {
-        assertShare(report, `${name}_work`, 25, { within: 5 });
+        assertShare(report, `${name}_work`, 25, { of: 'total', within: 5 });
         assert.equal(row(report, `${name}_work`).calls, 1);
     }
     assert.equal(edge(work.graph(), 'use_plugin', 'second_work').calls, 1);
@@ -195,7 +195,8 @@ test('a process that is gone before the recorder looks keeps its names', () => {
     );
     const report = work.report();
     assertUnder(report, 'main');
-    for (const name of ['first_work', 'second_work']) assertShare(report, name, 25, { within: 5 });
+    for (const name of ['first_work', 'second_work'])
+        assertShare(report, name, 25, { of: 'total', within: 5 });
     assertShare(work.report('--by', 'process'), 'libraries', 100);
 });
 

@@ -29,7 +29,10 @@ for (const sampler of ['perf', 'signal']) {
                     child: 2,
                     grandchild: 3,
                 })) {
-                    assertShare(functions, `in_${name}`, (100 * sixths) / 6, { within: 4 });
+                    assertShare(functions, `in_${name}`, (100 * sixths) / 6, {
+                        of: 'total',
+                        within: 4,
+                    });
                     assertShare(programs, name, (100 * sixths) / 6, { within: 4 });
                     assert.equal(row(functions, `in_${name}`).calls, 1);
                 }
@@ -53,7 +56,7 @@ for (const sampler of ['perf', 'signal']) {
             );
 
             const one = work.report('--process', String(grandchildren[0].pid));
-            assertShare(one, 'in_grandchild', 100, { within: 5 });
+            assertShare(one, 'in_grandchild', 100, { of: 'total', within: 5 });
             assert.equal(row(work.report('--process', 'grandchild'), 'in_grandchild').calls, 2);
 
             const cpus = work.report('--by', 'cpu');

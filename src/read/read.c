@@ -11,7 +11,8 @@
 enum { SNIFF_SIZE = 2 * DWELL_LARGEST_BLOCK };
 
 // Formats with a sure mark at their start come before those that must be searched for.
-static const struct format *const formats[] = {&gmon_format, &callgrind_format, &capture_format};
+static const struct format *const formats[] = {&gmon_format, &callgrind_format, &symbian_format,
+                                               &symbian_log_format, &capture_format};
 
 run_id reading_add_run(const struct reading *reading, struct run run)
 {

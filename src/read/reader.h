@@ -23,4 +23,5 @@ struct format {
 // Fills in where the run was read from.
 run_id reading_add_run(const struct reading *reading, struct run run);
 
-extern const struct format callgrind_format, capture_format, gmon_format;
+extern const struct format callgrind_format, capture_format, gmon_format, symbian_format,
+    symbian_log_format;

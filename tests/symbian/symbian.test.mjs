@@ -23,7 +23,8 @@ function read(contents, ...flags) {
 }
 
 const refusal = (bytes) => work.dwell(['report', work.write('trace', bytes)], { status: 1 }).stderr;
-const costs = (report) => Object.fromEntries(report.rows.map((each) => [each.name, each.self / MS]));
+const costs = (report) =>
+    Object.fromEntries(report.rows.map((each) => [each.name, each.self / MS]));
 const log = (lines) => lines.map((line) => `${line}\n`).join('');
 
 // On each CPU, `draw` takes 200 samples, `decode` 400, and `idle` 100 for each CPU before it.
@@ -133,10 +134,15 @@ test('damage stops one CPU and leaves the others', () => {
 });
 
 test('no damaged byte crashes it', () => {
-    const whole = Buffer.concat(chunks(streams.map((stream) => stream.slice(0, 120)), 50));
+    const whole = Buffer.concat(
+        chunks(
+            streams.map((stream) => stream.slice(0, 120)),
+            50,
+        ),
+    );
     for (let at = 0; at < whole.length; at += 19) {
         const bytes = Buffer.from(whole);
-        bytes[at] ^= 0x80 >> at % 8;
+        bytes[at] ^= 0x80 >> (at % 8);
         const { status } = work.dwell(['report', work.write('trace', bytes)], { status: 'any' });
         assert.ok(status === 0 || status === 1, `byte ${at}: ${status}`);
     }
@@ -149,6 +155,7 @@ test('a log reads as its file does, among other text and however it was saved', 
         log(lines),
         log(logLines(chunks(streams, 1000), 1)),
         log(noisy),
+        lines.join('\r'),
         Buffer.from(`\ufeff${log(lines)}`, 'utf16le'),
     ];
     for (const each of logs) {

@@ -54,7 +54,8 @@ static struct error *read_line(struct log *log, const char *text, bool has_line_
         return NULL;
     }
     bool is_full = length == FULL_LINE + 1 && isdigit((unsigned char)text[FULL_LINE]);
-    length -= is_full ? 1 : has_line_end ? 0 : length % 4;
+    bool is_cut = !has_line_end && !text[length];
+    length -= is_full ? 1 : is_cut ? length % 4 : 0;
     uint8_t bytes[FULL_LINE_BYTES];
     if (length > FULL_LINE || !decode_base64(text, length, bytes, &size))
         log->damage = "it is not a whole line of base64";
@@ -65,14 +66,15 @@ static struct error *read_line(struct log *log, const char *text, bool has_line_
     return log->damage ? NULL : chunks_feed(&log->chunks, (struct bytes){bytes, size});
 }
 
-// Terminals log NULs, and put times before lines.
-static const char *after_mark(struct lines *lines)
+// Terminals log NULs, put times before lines, and may end lines with CR alone.
+static struct error *read_marks(struct log *log, struct lines *lines)
 {
-    const char *end = lines->line.items + lines->line.count;
-    for (const char *at = lines->line.items; at < end; at += strlen(at) + 1) {
-        const char *mark = strstr(at, MARK);
-        if (mark)
-            return mark + strlen(MARK) + strspn(mark + strlen(MARK), " \t");
+    vec_each (byte, &lines->line)
+        if (!*byte)
+            *byte = ' ';
+    for (const char *at = text_string(&lines->line); !log->damage && (at = strstr(at, MARK));) {
+        at += strlen(MARK);
+        TRY(read_line(log, at + strspn(at, " \t"), lines->has_line_end));
     }
     return NULL;
 }
@@ -84,11 +86,8 @@ static struct error *read_log(struct reading *reading)
     struct log log = {
         .chunks.gpp.reading = reading, .first_counter = NO_COUNTER, .next_counter = NO_COUNTER};
     struct error *error = NULL;
-    while (!error && !log.damage && lines_next(&lines)) {
-        const char *text = after_mark(&lines);
-        if (text)
-            error = read_line(&log, text, lines.has_line_end);
-    }
+    while (!error && !log.damage && lines_next(&lines))
+        error = read_marks(&log, &lines);
     const char *name = reading->input->name;
     if (log.damage)
         builder_note(reading->builder, "Record it again, to a file if the port loses lines.",

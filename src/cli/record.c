@@ -7,6 +7,7 @@
 #include "cli/command.h"
 #include "cli/message.h"
 #include "cli/record_exact.h"
+#include "cli/record_serial.h"
 #include "cli/status_line.h"
 #include "cli/terminal.h"
 #include "format/zone_file.h"
@@ -43,8 +44,15 @@ static struct error *check_target(const string_vec *operands)
         return error_usage("-p takes the id of a process; find it with: pgrep -l NAME");
     if (pid > 0 && options.starts_paused)
         return error_usage("--paused needs a program that dwell starts; leave out -p");
+    return NULL;
+}
+
+static struct error *check_duration_and_output(void)
+{
     if (duration_ns == 0)
         return error_usage("--duration takes a time above 0, such as 10 or 500ms");
+    if (string_equals(options.output, "-") || !*options.output)
+        return error_usage("-o needs the name of a file; standard output is the program's");
     return NULL;
 }
 
@@ -79,7 +87,7 @@ static const char *flag_of_sampling(void)
         {"-p", pid >= 0},
         {"-F", rate_hz >= 0},
         {"-e", options.event != RECORD_EVENT_CPU},
-        {"--duration", duration_ns >= 0},
+        {"--duration", duration_ns >= 0 && !serial_is_wanted()},
         {"--sampler", options.sampler != RECORD_SAMPLER_AUTO},
         {"--wall", options.samples_wall},
         {"--stack-size", stack_size >= 0},
@@ -93,13 +101,15 @@ static const char *flag_of_sampling(void)
     return NULL;
 }
 
+static const char *flag_of_programs(void)
+{
+    return exact_is_wanted() ? "Valgrind" : options.starts_paused ? "--paused" : flag_of_sampling();
+}
+
 static struct error *check_call(const string_vec *operands)
 {
-    TRY(exact_check_call(&options, flag_of_sampling()));
     TRY(check_target(operands));
     TRY(check_zones());
-    if (string_equals(options.output, "-") || !*options.output)
-        return error_usage("-o needs the name of a file; standard output is the program's");
     AUTO_FREE char *program = operands->count ? path_find_command(operands->items[0]) : NULL;
     if (program && path_is_same_file(program, options.output))
         return error_usage("%s is the program itself; name another file with -o", options.output);
@@ -251,6 +261,10 @@ static struct error *run_record(const string_vec *operands, int *status)
     options.sampler = (enum record_sampler)sampler;
     options.event = (enum record_event)event;
     TRY(read_flight_options(&options.flight));
+    TRY(exact_check_call(&options, flag_of_sampling()));
+    TRY(check_duration_and_output());
+    if (serial_is_wanted())
+        return serial_record(&options, operands, flag_of_programs());
     TRY(check_call(operands));
     AUTO_FREE char *runtime = installation_runtime();
     bool is_watched = isatty(STDERR_FILENO);
@@ -339,12 +353,14 @@ const struct command record_command = {
             {"dwell record -p 1234 --duration 10", "record ten seconds of a running process"},
             {"dwell record --last 5s --trigger 'frame>33ms' ./game", "catch a slow frame"},
             {"dwell record --cache -- ./app", "count instructions and cache misses, line by line"},
+            {"dwell record --serial /dev/ttyUSB0 --exe app.elf", "listen to a device"},
             {0},
         },
     .groups = (const struct option_group[]){{"Options", recording_options},
                                             {"Zones", zone_options},
                                             {"Flight recorder", flight_options},
                                             {"Counting with Valgrind", exact_options},
+                                            {"Devices", serial_options},
                                             {0}},
     .operands_are_command = true,
     .run = run_record,

@@ -54,6 +54,8 @@ enum dwell_block_kind {
     DWELL_BLOCK_JUMPS,
     DWELL_BLOCK_EXECUTIONS,
     DWELL_BLOCK_ZONES,
+    DWELL_BLOCK_TRACE,  // packed: all that one CPU of a device has to say (trace.h)
+    DWELL_BLOCK_IMAGES, // only as a definition within TRACE
     DWELL_BLOCK_KINDS
 };
 
@@ -74,7 +76,8 @@ enum { DWELL_METRIC_NAME, DWELL_METRIC_UNIT, DWELL_METRIC_LABEL, DWELL_METRIC_TE
 enum { DWELL_PROCESS_ID, DWELL_PROCESS_PID, DWELL_PROCESS_NUMBERS };
 enum { DWELL_PROCESS_NAME, DWELL_PROCESS_TEXTS };
 
-enum { DWELL_THREAD_ID, DWELL_THREAD_PROCESS, DWELL_THREAD_TID, DWELL_THREAD_NUMBERS };
+enum { DWELL_THREAD_ID, DWELL_THREAD_PROCESS, DWELL_THREAD_TID, DWELL_THREAD_KIND,
+       DWELL_THREAD_NUMBERS };
 enum { DWELL_THREAD_NAME, DWELL_THREAD_TEXTS };
 
 enum { DWELL_MODULE_ID, DWELL_MODULE_FILE_SIZE, DWELL_MODULE_MODIFIED_NS, DWELL_MODULE_NUMBERS };
@@ -114,7 +117,18 @@ enum { DWELL_EXECUTION_LOCATION, DWELL_EXECUTION_COUNT, DWELL_EXECUTION_NUMBERS 
 enum { DWELL_ZONE_OF_THREAD, DWELL_ZONE_LABEL, DWELL_ZONE_START_TICKS, DWELL_ZONE_TICKS,
        DWELL_ZONE_DEPTH, DWELL_ZONE_HAS_VALUE, DWELL_ZONE_VALUE, DWELL_ZONE_LINK,
        DWELL_ZONE_NUMBERS };
+
+enum { DWELL_IMAGE_ID, DWELL_IMAGE_START, DWELL_IMAGE_SIZE, DWELL_IMAGE_CHECKED_SIZE,
+       DWELL_IMAGE_CHECKSUM, DWELL_IMAGE_NUMBERS };
+enum { DWELL_IMAGE_NAME, DWELL_IMAGE_TEXTS };
 // clang-format on
+
+enum dwell_thread_kind {
+    DWELL_THREAD_TASK,
+    DWELL_THREAD_INTERRUPT,
+    DWELL_THREAD_IDLE, // runs when there is nothing to do
+    DWELL_THREAD_KINDS
+};
 
 enum dwell_run_flag {
     DWELL_RUN_BIG_ENDIAN = 1 << 0,
@@ -213,6 +227,14 @@ enum dwell_event {
     DWELL_EVENT_VALUE,   // value, of the innermost zone
     DWELL_EVENT_LINK,    // the id of the job that the innermost zone runs
     DWELL_EVENT_GAP,     // zones and points dropped, open zones that outlast it, zones begun in it
+
+    // Only in TRACE blocks.
+    DWELL_EVENT_INTERRUPT,   // its number: it stands for the thread of the events that follow
+    DWELL_EVENT_SAMPLE_TIME, // time, of the next sample
+    DWELL_EVENT_REPEAT,      // how many more samples were like the last
+    DWELL_EVENT_IMAGE,       // the image that the CPU runs from here on
+    DWELL_EVENT_DEFINE,      // a kind of block, then one record of that kind
+    DWELL_EVENT_PC = 0x40,   // plus the low 6 bits of an address's zigzag; the rest of it
 
     DWELL_EVENT_SHORT_BEGIN = 0x80, // plus a label below 0x80; time
 };

@@ -53,6 +53,7 @@ struct thread {
     process_id process;
     uint32_t tid;
     string_id name;
+    enum dwell_thread_kind kind;
 };
 
 // An executable or library. Size and time tell builds apart that have no build id.

@@ -102,7 +102,9 @@ static uint32_t on_thread(struct decoder *decoder, const uint64_t *number, const
 {
     struct thread thread = {decoder_process(decoder, number[DWELL_THREAD_PROCESS]),
                             (uint32_t)number[DWELL_THREAD_TID],
-                            intern(decoder, text[DWELL_THREAD_NAME])};
+                            intern(decoder, text[DWELL_THREAD_NAME]), DWELL_THREAD_TASK};
+    if (number[DWELL_THREAD_KIND] < DWELL_THREAD_KINDS)
+        thread.kind = (enum dwell_thread_kind)number[DWELL_THREAD_KIND];
     thread_id row = lookup(decoder, DWELL_BLOCK_THREADS, number[DWELL_THREAD_ID]);
     if (!row)
         return builder_add_thread(decoder->builder, thread);

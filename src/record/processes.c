@@ -57,7 +57,7 @@ static void index_image(struct processes *processes, uint32_t place)
 static thread_id add_thread(struct processes *processes, struct image *image, uint32_t tid,
                             string_id name)
 {
-    struct thread thread = {image->process, tid, name};
+    struct thread thread = {image->process, tid, .name = name};
     thread_id id = builder_add_thread(&processes->session->builder, thread);
     id_map_set(&image->threads, tid, id);
     return id;

@@ -54,8 +54,8 @@ static void add_run(struct generator *generator)
                             (struct process){id, 100 + i, numbered(generator, "app", i, "")});
     for (uint32_t i = 1 + below(generator, 4); i > 0; i--) {
         process_id process = ANY_ROW(generator, processes);
-        builder_add_thread(builder,
-                           (struct thread){process, 200 + i, numbered(generator, "worker", i, "")});
+        builder_add_thread(builder, (struct thread){process, 200 + i,
+                                                    .name = numbered(generator, "worker", i, "")});
     }
     for (uint32_t i = 1 + below(generator, 3); i > 0; i--)
         builder_module(builder,

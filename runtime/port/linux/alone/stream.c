@@ -91,9 +91,9 @@ static enum naming naming_of(uint32_t tid)
 
 static void define_thread(uint32_t tid, const char *name, enum naming naming)
 {
-    const uint64_t numbers[] = {[DWELL_THREAD_ID] = tid,
-                                [DWELL_THREAD_PROCESS] = DWELL_ALONE_PROCESS,
-                                [DWELL_THREAD_TID] = tid};
+    const uint64_t numbers[DWELL_THREAD_NUMBERS] = {[DWELL_THREAD_ID] = tid,
+                                                    [DWELL_THREAD_PROCESS] = DWELL_ALONE_PROCESS,
+                                                    [DWELL_THREAD_TID] = tid};
     dwell_stream_record(DWELL_BLOCK_THREADS, (struct dwell_record){numbers, DWELL_THREAD_NUMBERS,
                                                                    &name, DWELL_THREAD_TEXTS});
     if (namings && tid < TID_LIMIT)

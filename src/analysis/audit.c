@@ -33,6 +33,8 @@ struct extent audit_extent(const struct selection *selection)
             continue;
         process_id process = profile->threads.items[sample->thread].process;
         extent.cost = add_saturating(extent.cost, cost);
+        if (profile->threads.items[sample->thread].kind == DWELL_THREAD_IDLE)
+            extent.idle = add_saturating(extent.idle, cost);
         if (selection_metric(selection)->period)
             extent.samples = add_saturating(extent.samples, sample->count);
         extent.threads += !has_thread[sample->thread];

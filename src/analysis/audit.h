@@ -8,6 +8,7 @@ struct extent {
     int64_t cost;
     int64_t samples;   // 0 if the metric was counted exactly
     int64_t kernel_ns; // CPU time outside `cost`, where it can be set beside it
+    int64_t idle;      // the part of `cost` that is on idle threads
     int64_t threads, processes;
 };
 

@@ -1,4 +1,5 @@
 #include "read/advice.h"
+#include "read/capture/blocks.h"
 #include "read/entries.h"
 #include "read/reader.h"
 
@@ -11,23 +12,29 @@
 enum { SNIFF_SIZE = 2 * DWELL_LARGEST_BLOCK };
 
 // Formats with a sure mark at their start come before those that must be searched for.
-static const struct format *const formats[] = {&gmon_format, &callgrind_format, &symbian_format,
-                                               &symbian_log_format, &capture_format};
+static const struct format *const formats[] = {&gmon_format,    &callgrind_format,
+                                               &symbian_format, &symbian_log_format,
+                                               &words_format,   &capture_format};
 
 run_id reading_add_run(const struct reading *reading, struct run run)
 {
     run.source = builder_string(reading->builder, reading->input->name);
     run.format = builder_string(reading->builder, reading->format->name);
-    run.has_plain_arcs |= reading->format != &capture_format;
+    run.has_plain_arcs |= reading->format != &capture_format && reading->format != &words_format;
     return builder_add_run(reading->builder, run);
 }
 
-static struct error *explain_foreign(const char *name, struct bytes start)
+// For an input whose start is of no format: a capture may lie further in.
+static struct error *search_or_explain(struct reading reading, struct bytes start)
 {
+    const char *name = reading.input->name;
     if (start.size == 0)
         return error_failure("%s: it is empty; make a profile with `dwell record -- PROGRAM`",
                              name);
     TRY(advise_on_profile(name, start));
+    reading.format = &capture_format;
+    if (blocks_seek(reading.input))
+        return reading.format->read(&reading);
     return error_failure("%s: not a profile that dwell can read; give a capture made by "
                          "`dwell record`, a gmon.out, or a file of Callgrind's or Cachegrind's",
                          name);
@@ -45,7 +52,7 @@ static struct error *read_any_format(struct reading reading)
         reading.format = &gmon_format;
         return reading.format->read(&reading);
     }
-    return explain_foreign(reading.input->name, start);
+    return search_or_explain(reading, start);
 }
 
 static struct error *explain_missing_gmon(const char *path, const struct read_options *options)

@@ -24,4 +24,4 @@ struct format {
 run_id reading_add_run(const struct reading *reading, struct run run);
 
 extern const struct format callgrind_format, capture_format, gmon_format, symbian_format,
-    symbian_log_format;
+    symbian_log_format, words_format;

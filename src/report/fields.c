@@ -2,6 +2,7 @@
 
 #include "analysis/audit.h"
 #include "base/units.h"
+#include "report/labels.h"
 #include "report/side_columns.h"
 
 void fields_of_head(struct sheet *sheet, const struct report *report, int64_t total)
@@ -13,6 +14,8 @@ void fields_of_head(struct sheet *sheet, const struct report *report, int64_t to
     sheet_text(sheet, "unit", selection_unit(selection));
     sheet_integer(sheet, "total", total);
     sheet_nonzero(sheet, "kernel", extent.kernel_ns);
+    if (extent.idle)
+        sheet_integer(sheet, "idle", extent.idle);
     sheet_integer_if(sheet, "samples", extent.samples, is_sampled);
     sheet_integer_if(sheet, "lost", profile_tally(selection->profile, DWELL_TALLY_LOST_SAMPLES),
                      is_sampled);
@@ -48,6 +51,15 @@ static void fields_of_code(struct sheet *sheet, const struct grouping *grouping,
     sheet_nonzero(sheet, "line", source.line);
 }
 
+// Only devices have other threads than tasks.
+static bool has_thread_kinds(const struct profile *profile)
+{
+    vec_each (thread, &profile->threads)
+        if (thread->kind != DWELL_THREAD_TASK)
+            return true;
+    return false;
+}
+
 void fields_of_context(struct sheet *sheet, const struct grouping *grouping, group_id id)
 {
     const struct profile *profile = grouping->selection->profile;
@@ -55,6 +67,10 @@ void fields_of_context(struct sheet *sheet, const struct grouping *grouping, gro
     if (grouping->keys & KEY_BIT(KEY_THREAD)) {
         field_of_key(sheet, "thread", grouping, id, KEY_THREAD);
         sheet_nonzero(sheet, "tid", profile->threads.items[group->thread].tid);
+        if (has_thread_kinds(profile))
+            sheet_text(sheet, "kind",
+                       group->thread ? thread_kind_names[profile->threads.items[group->thread].kind]
+                                     : "");
     }
     if (grouping->keys & (KEY_BIT(KEY_THREAD) | KEY_BIT(KEY_PROCESS))) {
         const struct process *process = &profile->processes.items[group->process];

@@ -8,6 +8,8 @@
 
 enum { NARROWEST_NAME = 48, ROOM_FOR_FIGURES = 60 };
 
+const char *const thread_kind_names[] = {"task", "interrupt", "idle"};
+
 // From the briefest to the whole name.
 static char *(*const forms[])(const char *) = {short_name, name_without_templates,
                                                name_with_brief_templates, name_without_parameters,
@@ -104,7 +106,10 @@ void labels_where_cell(const struct labels *labels, struct table *table, group_i
     enum key key = group_key(grouping, id);
 
     AUTO_VEC text_buffer where = {0};
-    if (key == KEY_THREAD && tid) {
+    enum dwell_thread_kind kind = profile->threads.items[group->thread].kind;
+    if (key == KEY_THREAD && kind != DWELL_THREAD_TASK) {
+        text_append(&where, thread_kind_names[kind]);
+    } else if (key == KEY_THREAD && tid) {
         text_append_format(&where, "tid %" PRIu32, tid);
     } else if (key == KEY_PROCESS && pid) {
         text_append_format(&where, "pid %" PRIu32, pid);

@@ -24,3 +24,5 @@ void labels_where_cell(const struct labels *labels, struct table *table, group_i
 
 // The columns for those two cells.
 void labels_add_columns(struct table *table, const struct nesting *nesting);
+
+extern const char *const thread_kind_names[DWELL_THREAD_KINDS];

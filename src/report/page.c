@@ -88,6 +88,11 @@ void page_describe_extent(const struct selection *selected, text_buffer *line)
         text_append_format(line, ", on %s threads", format_count(extent.threads).text);
     if (extent.processes > 1)
         text_append_format(line, ", in %s processes", format_count(extent.processes).text);
+    if (extent.idle)
+        text_append_format(line, "; %s busy and %s idle (%s)",
+                           format_cost(&selection, (double)(extent.cost - extent.idle)).text,
+                           format_cost(&selection, (double)extent.idle).text,
+                           format_share((double)extent.idle, (double)extent.cost).text);
     if (extent.kernel_ns)
         text_append_format(line, "; %s more in the kernel",
                            format_duration((double)extent.kernel_ns).text);

@@ -1,5 +1,6 @@
 #include "read/capture/blocks.h"
 
+#include <sys/stat.h>
 #include <zlib.h>
 
 // Every false sync word costs a checksum of up to 64 KB. A file made of them must not take hours.
@@ -64,10 +65,13 @@ bool block_scanner_next(struct block_scanner *scanner, struct block *block)
             if (is_whole(bytes, size)) {
                 count_strays(scanner, start);
                 *block = describe(bytes.data, size);
+                block->offset = input->offset;
+                scanner->ends_within_block = false;
                 input_skip(input, size);
                 return true;
             }
             scanner->checked_in_vain += size;
+            scanner->ends_within_block |= size > bytes.size;
         }
         input_skip(input, distance_to_candidate(bytes));
     }
@@ -76,16 +80,36 @@ bool block_scanner_next(struct block_scanner *scanner, struct block *block)
     return false;
 }
 
-bool blocks_sniff(struct bytes start)
+static bool holds_block(struct bytes start, size_t *in_vain)
 {
-    if (memcmp(start.data, DWELL_SYNC, MIN(start.size, DWELL_SYNC_SIZE)) == 0)
-        return true;
-    for (size_t in_vain = 0; start.size && in_vain < VAIN_CHECKS_AT_FIRST;) {
+    while (start.size && *in_vain < VAIN_CHECKS_AT_FIRST) {
         size_t size = claimed_size(start), distance = distance_to_candidate(start);
         if (size && is_whole(start, size))
             return true;
-        in_vain += size;
+        *in_vain += size;
         start = (struct bytes){start.data + distance, start.size - distance};
+    }
+    return false;
+}
+
+bool blocks_sniff(struct bytes start)
+{
+    return memcmp(start.data, DWELL_SYNC, MIN(start.size, DWELL_SYNC_SIZE)) == 0 ||
+           holds_block(start, &(size_t){0});
+}
+
+bool blocks_seek(struct input *input)
+{
+    enum { WINDOW = 4 * DWELL_LARGEST_BLOCK, FURTHEST_IN_A_PIPE = 64 << 20 }; // which may not end
+    struct stat file;
+    bool is_file = fstat(input->descriptor, &file) == 0 && S_ISREG(file.st_mode);
+    for (size_t in_vain = 0; is_file || input->offset < FURTHEST_IN_A_PIPE;) {
+        struct bytes ahead = input_peek(input, WINDOW);
+        if (holds_block(ahead, &in_vain))
+            return true;
+        if (ahead.size < WINDOW)
+            break;
+        input_skip(input, ahead.size - DWELL_LARGEST_BLOCK);
     }
     return false;
 }

@@ -8,6 +8,7 @@ struct block {
     uint8_t version, kind, stream;
     uint16_t sequence;
     uint32_t checksum;
+    uint64_t offset;       // in the input
     struct cursor payload; // valid until the next block is asked for
 };
 
@@ -17,6 +18,7 @@ struct block_scanner {
     uint64_t stray_bytes; // outside every whole block
     uint64_t first_stray_offset;
     uint64_t trailing_bytes;  // those of them that follow the last
+    bool ends_within_block;   // one starts after the last whole one, and the input ends first
     uint64_t checked_in_vain; // bytes summed for candidates that proved false
 };
 
@@ -25,3 +27,5 @@ bool block_scanner_next(struct block_scanner *scanner, struct block *block);
 
 // Whether the bytes start like a block, or hold a whole one.
 bool blocks_sniff(struct bytes start);
+// Skips to near the first whole block, as in a RAM dump or a long log. False if it finds none.
+bool blocks_seek(struct input *input);

@@ -1,6 +1,7 @@
 // Reads dwell's own captures: sends each block to its decoder, and accounts for those missing.
 #include "read/capture/blocks.h"
 #include "read/capture/decoder.h"
+#include "read/trace/pile.h"
 
 #include "base/units.h"
 
@@ -16,6 +17,8 @@ struct capture_reader {
     struct block_scanner scanner;
     bool has_blocks;
     bool has_noted_damage;
+    struct trace_pile traces;
+    bool is_in_trace;
 
     // Of the current run.
     struct decoder decoder;
@@ -142,6 +145,24 @@ static void note_stray_bytes(const struct block_scanner *scanner, struct builder
                  scanner->first_stray_offset);
 }
 
+// An END block ends whatever came before it.
+static bool is_from_device(const struct capture_reader *reader, const struct block *block)
+{
+    return block->kind == DWELL_BLOCK_TRACE ||
+           (block->kind == DWELL_BLOCK_END && reader->is_in_trace);
+}
+
+// Makes way for the block's run.
+static void prepare_run(struct capture_reader *reader, struct reading *reading,
+                        const struct block *block)
+{
+    if (reader->has_blocks && !starts_another_run(reader, block))
+        return;
+    if (reader->has_blocks)
+        finish_run(reader);
+    start_run(reader, reading);
+}
+
 static struct error *read_capture(struct reading *reading)
 {
     struct cursor start = {input_peek(reading->input, DWELL_HEADER_SIZE), .at = 0};
@@ -149,21 +170,30 @@ static struct error *read_capture(struct reading *reading)
     uint8_t first_version = cursor_u8(&start);
 
     struct capture_reader reader = {.scanner.input = reading->input};
-    start_run(&reader, reading);
     for (struct block block; block_scanner_next(&reader.scanner, &block);) {
         if (block.version != DWELL_FORMAT_VERSION) {
             decoder_deinit(&reader.decoder);
+            trace_pile_deinit(&reader.traces);
             return refuse_version(reading->input, block.version);
         }
-        if (is_duplicate(&reader, &block))
-            continue;
-        if (starts_another_run(&reader, &block)) {
-            finish_run(&reader);
-            start_run(&reader, reading);
+        reader.is_in_trace = is_from_device(&reader, &block);
+        if (reader.is_in_trace) {
+            trace_pile_add(&reader.traces, &block, block.offset);
+        } else if (!is_duplicate(&reader, &block)) {
+            prepare_run(&reader, reading, &block);
+            read_block(&reader, &block);
         }
-        read_block(&reader, &block);
     }
-    finish_run(&reader);
+    bool has_traces = reader.traces.blocks.count;
+    if (!reader.has_blocks && !has_traces)
+        start_run(&reader, reading);
+    if (reader.has_blocks || !has_traces)
+        finish_run(&reader);
+    reader.traces.is_cut = reader.scanner.ends_within_block;
+    trace_pile_read(&reader.traces, reading);
+    trace_pile_deinit(&reader.traces);
+    if (has_traces)
+        return NULL; // the bytes round a device's blocks are its log, or the rest of its RAM
     // A later format may frame its blocks in another way.
     if (!reader.has_blocks && first_version > DWELL_FORMAT_VERSION)
         return refuse_version(reading->input, first_version);

@@ -78,5 +78,9 @@ void decode_arcs(struct decoder *decoder, struct cursor *in);
 void decode_derived_metrics(struct decoder *decoder, struct cursor *in);
 void decode_events(struct decoder *decoder, struct cursor *in);
 
+// Applies an event of zones or points. `fields` are those after its time, which may be NO_TIME.
+void decode_zone_event(struct decoder *decoder, uint64_t thread, enum dwell_event event,
+                       int64_t time_ns, const uint64_t *fields);
+
 // Ends the zones that are still open at the end of the run, and notes those that were lost.
 void finish_events(struct decoder *decoder);

@@ -116,14 +116,14 @@ static void forget_doubtful_zones(struct decoder *decoder, const struct zone_thr
             (int64_t)builder_skip_zones(decoder->builder, known->thread, 0, 0);
 }
 
-static thread_id find_zone_thread(const struct event_stream *stream)
+static thread_id find_zone_thread(struct decoder *decoder, uint64_t id)
 {
-    struct decoder *decoder = stream->decoder;
-    uint32_t number = id_map_get(&decoder->zone_thread_of_id, stream->thread);
+    uint32_t number = id_map_get(&decoder->zone_thread_of_id, id);
     if (!number) {
-        vec_push(&decoder->zone_threads, (struct zone_thread){.thread = current_thread(stream)});
+        vec_push(&decoder->zone_threads,
+                 (struct zone_thread){.thread = decoder_thread(decoder, id)});
         number = (uint32_t)decoder->zone_threads.count;
-        id_map_set(&decoder->zone_thread_of_id, stream->thread, number);
+        id_map_set(&decoder->zone_thread_of_id, id, number);
     }
     struct zone_thread *known = &decoder->zone_threads.items[number - 1];
     forget_doubtful_zones(decoder, known);
@@ -132,89 +132,88 @@ static thread_id find_zone_thread(const struct event_stream *stream)
     return known->thread;
 }
 
-static thread_id zone_thread(struct event_stream *stream)
+static int64_t unfold(uint64_t zigzag)
 {
-    if (!stream->zone_thread)
-        stream->zone_thread = find_zone_thread(stream);
-    return stream->zone_thread;
+    return (int64_t)(zigzag >> 1 ^ -(zigzag & 1));
 }
 
-static bool is_usable(struct event_stream *stream, int64_t time_ns)
+static void amend_zone(struct zone *zone, enum dwell_event event, uint64_t field)
 {
-    stream->decoder->clockless_events += time_ns == NO_TIME;
-    return !stream->in->failed && time_ns != NO_TIME;
-}
-
-static void read_begin(struct event_stream *stream, uint8_t event)
-{
-    struct decoder *decoder = stream->decoder;
-    int64_t start_ns = read_time(stream);
-    uint64_t label = event == DWELL_EVENT_BEGIN ? cursor_varint(stream->in)
-                                                : (uint64_t)event - DWELL_EVENT_SHORT_BEGIN;
-    if (!is_usable(stream, start_ns))
-        return;
-    thread_id thread = zone_thread(stream);
-    builder_begin_zone(decoder->builder, thread, decoder_label(decoder, label), start_ns);
-}
-
-static void read_end(struct event_stream *stream)
-{
-    int64_t end_ns = read_time(stream);
-    if (is_usable(stream, end_ns) &&
-        !builder_end_zone(stream->decoder->builder, zone_thread(stream), end_ns))
-        stream->decoder->ends_without_begin++;
-}
-
-static struct zone *innermost_zone(struct event_stream *stream)
-{
-    return stream->in->failed
-               ? NULL
-               : builder_innermost_zone(stream->decoder->builder, zone_thread(stream));
-}
-
-static void read_value(struct event_stream *stream)
-{
-    int64_t value = cursor_zigzag(stream->in);
-    struct zone *zone = innermost_zone(stream);
-    if (zone) {
+    if (zone && event == DWELL_EVENT_LINK) {
+        zone->link = field;
+    } else if (zone) {
         zone->has_value = true;
-        zone->value = value;
+        zone->value = unfold(field);
     }
 }
 
-static void read_link(struct event_stream *stream)
+static void skip_gap(struct decoder *decoder, thread_id thread, const uint64_t *fields)
 {
-    uint64_t job = cursor_varint(stream->in);
-    struct zone *zone = innermost_zone(stream);
-    if (zone)
-        zone->link = job;
-}
-
-static void read_gap(struct event_stream *stream)
-{
-    struct decoder *decoder = stream->decoder;
-    uint64_t dropped = cursor_varint(stream->in);
-    uint64_t kept = cursor_varint(stream->in), begun = cursor_varint(stream->in);
-    stream->in->failed |= dropped > INT64_MAX || kept > UINT32_MAX || begun > UINT32_MAX;
-    if (stream->in->failed)
-        return;
+    uint64_t dropped = fields[0], kept = fields[1], begun = fields[2];
     int64_t *lost =
         &decoder->builder->profile->runs.items[decoder->run].tallies[DWELL_TALLY_LOST_EVENTS];
-    *lost = add_saturating(*lost, (int64_t)dropped);
-    decoder->zones_without_end += (int64_t)builder_skip_zones(decoder->builder, zone_thread(stream),
-                                                              (uint32_t)kept, (uint32_t)begun);
+    *lost = add_saturating(*lost, (int64_t)MIN(dropped, INT64_MAX));
+    decoder->zones_without_end +=
+        (int64_t)builder_skip_zones(decoder->builder, thread, (uint32_t)kept, (uint32_t)begun);
 }
 
-static void read_point(struct event_stream *stream, enum point_kind kind)
+static inline void apply_zone_event(struct decoder *decoder, thread_id thread,
+                                    enum dwell_event event, int64_t time_ns, const uint64_t *fields)
 {
-    struct point point = {.time_ns = read_time(stream), .kind = kind};
-    uint64_t label = cursor_varint(stream->in);
-    point.value = cursor_zigzag(stream->in);
-    if (!is_usable(stream, point.time_ns))
+    struct builder *builder = decoder->builder;
+    if (event == DWELL_EVENT_BEGIN)
+        builder_begin_zone(builder, thread, decoder_label(decoder, fields[0]), time_ns);
+    else if (event == DWELL_EVENT_END)
+        decoder->ends_without_begin += !builder_end_zone(builder, thread, time_ns);
+    else if (event == DWELL_EVENT_VALUE || event == DWELL_EVENT_LINK)
+        amend_zone(builder_innermost_zone(builder, thread), event, fields[0]);
+    else if (event == DWELL_EVENT_GAP)
+        skip_gap(decoder, thread, fields);
+    else
+        builder_add_point(builder, (struct point){time_ns, unfold(fields[1]), thread,
+                                                  decoder_label(decoder, fields[0]),
+                                                  (enum point_kind)(event - DWELL_EVENT_MARK)});
+}
+
+static bool has_time(enum dwell_event event)
+{
+    return event >= DWELL_EVENT_BEGIN && event <= DWELL_EVENT_SUBMIT;
+}
+
+static bool lacks_clock(struct decoder *decoder, enum dwell_event event, int64_t time_ns)
+{
+    bool lacks = time_ns == NO_TIME && has_time(event);
+    decoder->clockless_events += lacks;
+    return lacks;
+}
+
+void decode_zone_event(struct decoder *decoder, uint64_t thread, enum dwell_event event,
+                       int64_t time_ns, const uint64_t *fields)
+{
+    if (!lacks_clock(decoder, event, time_ns))
+        apply_zone_event(decoder, find_zone_thread(decoder, thread), event, time_ns, fields);
+}
+
+static void read_zone_event(struct event_stream *stream, uint8_t byte)
+{
+    static const uint8_t field_counts[] = {
+        [DWELL_EVENT_BEGIN] = 1, [DWELL_EVENT_MARK] = 2,   [DWELL_EVENT_COUNTER] = 2,
+        [DWELL_EVENT_FRAME] = 2, [DWELL_EVENT_SUBMIT] = 2, [DWELL_EVENT_VALUE] = 1,
+        [DWELL_EVENT_LINK] = 1,  [DWELL_EVENT_GAP] = 3,
+    };
+    bool is_short = byte >= DWELL_EVENT_SHORT_BEGIN;
+    enum dwell_event event = is_short ? DWELL_EVENT_BEGIN : (enum dwell_event)byte;
+    int64_t time_ns = has_time(event) ? read_time(stream) : NO_TIME;
+    uint64_t fields[3] = {(uint64_t)byte - DWELL_EVENT_SHORT_BEGIN};
+    for (size_t i = 0; !is_short && i < field_counts[event]; i++)
+        fields[i] = cursor_varint(stream->in);
+    if (event == DWELL_EVENT_GAP)
+        stream->in->failed |= fields[0] > INT64_MAX || (fields[1] | fields[2]) > UINT32_MAX;
+    if (lacks_clock(stream->decoder, event, time_ns) || stream->in->failed)
         return;
-    point.thread = zone_thread(stream);
-    point.label = decoder_label(stream->decoder, label);
-    builder_add_point(stream->decoder->builder, point);
+    if (!stream->zone_thread)
+        stream->zone_thread = find_zone_thread(stream->decoder, stream->thread);
+    apply_zone_event(stream->decoder, stream->zone_thread, event, time_ns, fields);
 }
 
 static void read_thread(struct event_stream *stream)
@@ -228,10 +227,9 @@ void decode_events(struct decoder *decoder, struct cursor *in)
     struct event_stream stream = {.decoder = decoder, .in = in, .cpu = NO_CPU};
     while (cursor_left(in)) {
         uint8_t event = cursor_u8(in);
-        if (event >= DWELL_EVENT_SHORT_BEGIN || event == DWELL_EVENT_BEGIN)
-            read_begin(&stream, event);
-        else if (event == DWELL_EVENT_END)
-            read_end(&stream);
+        if (event >= DWELL_EVENT_SHORT_BEGIN ||
+            (event >= DWELL_EVENT_BEGIN && event <= DWELL_EVENT_GAP))
+            read_zone_event(&stream, event);
         else if (event == DWELL_EVENT_THREAD)
             read_thread(&stream);
         else if (event == DWELL_EVENT_CPU)
@@ -240,14 +238,6 @@ void decode_events(struct decoder *decoder, struct cursor *in)
             read_sample(&stream);
         else if (event == DWELL_EVENT_ARC)
             read_arc(&stream);
-        else if (event >= DWELL_EVENT_MARK && event <= DWELL_EVENT_SUBMIT)
-            read_point(&stream, (enum point_kind)(event - DWELL_EVENT_MARK));
-        else if (event == DWELL_EVENT_VALUE)
-            read_value(&stream);
-        else if (event == DWELL_EVENT_LINK)
-            read_link(&stream);
-        else if (event == DWELL_EVENT_GAP)
-            read_gap(&stream);
         else
             in->failed = true;
     }

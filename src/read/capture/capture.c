@@ -145,11 +145,11 @@ static void note_stray_bytes(const struct block_scanner *scanner, struct builder
                  scanner->first_stray_offset);
 }
 
-// An END block ends whatever came before it.
+// An END block ends whatever came before it. A device's is empty, and may come first in a ring.
 static bool is_from_device(const struct capture_reader *reader, const struct block *block)
 {
     return block->kind == DWELL_BLOCK_TRACE ||
-           (block->kind == DWELL_BLOCK_END && reader->is_in_trace);
+           (block->kind == DWELL_BLOCK_END && (reader->is_in_trace || !block->payload.bytes.size));
 }
 
 // Makes way for the block's run.

@@ -58,17 +58,25 @@ struct stretch {
 };
 typedef VEC(struct stretch) stretch_vec;
 
+static uint64_t first_run_id(const trace_block_vec *blocks)
+{
+    vec_each (block, blocks)
+        if (!block->is_end)
+            return block->run;
+    return 0;
+}
+
 static void cut_into_stretches(const trace_block_vec *blocks, stretch_vec *stretches)
 {
     size_t latest[CPUS] = {0};
-    uint64_t run = 0;
+    uint64_t run = first_run_id(blocks);
     vec_each (block, blocks) {
         size_t *number = &latest[block->cpu];
         const struct trace_block *last =
             *number ? &vec_last(&stretches->items[*number - 1].blocks) : NULL;
         if (block->is_end) {
             block->run = run;
-            block->ticks = last ? last->ticks : 0;
+            block->ticks = last ? last->ticks : UINT64_MAX;
         }
         run = block->run;
         if (last && last->sequence == block->sequence && last->checksum == block->checksum)

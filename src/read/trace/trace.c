@@ -176,7 +176,8 @@ static void note_late_start(struct trace_reader *reader, const struct trace_run 
 {
     const struct trace_block *latest = NULL;
     vec_each (cpu, &run->cpus)
-        if (cpu->count && cpu->items->sequence && (!latest || cpu->items->ticks > latest->ticks))
+        if (cpu->count && cpu->items->sequence && !cpu->items->is_end &&
+            (!latest || cpu->items->ticks > latest->ticks))
             latest = cpu->items;
     if (!latest)
         return;

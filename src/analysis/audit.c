@@ -136,7 +136,8 @@ static void note_missing_names(const struct profile *profile, const struct findi
 {
     for (module_id id = 1; id < profile->modules.count; id++) {
         const char *name = profile_text(profile, profile->modules.items[id].name);
-        if (name[0] == '[') // the kernel's own code, such as the vDSO, which nobody can rebuild
+        // Nobody can rebuild the kernel's own code, and a program with no name lacks only --exe.
+        if (name[0] == '[' || !name[0])
             continue;
         if (is_notable(findings, findings->unnamed[id], least_unnamed_share))
             notes_add(notes,

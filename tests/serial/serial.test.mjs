@@ -9,7 +9,8 @@ import { Workspace, assertNote, built, row } from '../support/index.mjs';
 import { listen, plugIn } from './cable.mjs';
 
 const MS = 1e6;
-const [RUN, METRICS, MODULES, MAPPINGS, EVENTS, END] = [1, 2, 5, 6, 16, 19];
+const [RUN, THREADS, END, TRACE, IMAGES] = [1, 4, 19, 24, 25];
+const [REPEAT, DEFINE, PC] = [15, 17, 64];
 
 const bench = new Workspace();
 const app = bench.compile('support/programs/split.c', { flags: ['-O2', '-g', '-no-pie'] });
@@ -23,27 +24,31 @@ const record = (numbers, texts = []) => [
     ...texts.flatMap((text) => [text.length, ...Buffer.from(text)]),
 ];
 
+const checksum = (bytes) => gzipSync(bytes).subarray(-8, -4);
+
 function block([kind, payload], sequence) {
     const bytes = Buffer.from([0xf5, 0x44, 0x57, 1, kind, 0, 0, 0, 0, 0, ...payload]);
     bytes.writeUInt16LE(sequence, 6);
     bytes.writeUInt16LE(payload.length, 8);
-    return Buffer.concat([bytes, gzipSync(bytes).subarray(-8, -4)]);
+    return Buffer.concat([bytes, checksum(bytes)]);
 }
 
-const sample = (ticks, step) => [2, ...varint(2 * ticks), 1, 1, 1, ...varint(2 * step)];
+const trace = (ticks, events) => [TRACE, [1, 0, ...varint(ticks), 1, 0, ...events]];
+const sample = (step) => [PC + ((2 * step) % 64), ...varint(Math.floor(step / 32))];
 
 /** Ten times: the definitions, then four blocks of 25 samples, one of them in `main`. At 1 kHz. */
 function run({ ends = true, definitions = [] } = {}) {
     const contents = [];
     for (let i = 0; i < 40; i++) {
         if (i % 4 === 0) {
-            contents.push([RUN, record([1, 4, 8, 62, 1000])]);
-            contents.push([METRICS, record([1, MS], ['cpu', 'nanoseconds'])], ...definitions);
+            contents.push(trace(25 * i, [DEFINE, RUN, ...record([1, 0, 8, 62, 1000])]));
+            const thread = record([1], ['worker']);
+            contents.push(trace(25 * i, [DEFINE, THREADS, ...thread, ...definitions]));
         }
-        const first = sample(25 * i, addressOf(i % 4 ? 'three_parts' : 'main'));
-        contents.push([EVENTS, [...first, ...Array(24).fill(sample(1, 0)).flat()]]);
+        const first = sample(addressOf(i % 4 ? 'three_parts' : 'main'));
+        contents.push(trace(25 * i, [...first, ...Array(20).fill(sample(0)).flat(), REPEAT, 4]));
     }
-    if (ends) contents.push([END, record([1000 * MS, 1, 0])]);
+    if (ends) contents.push([END, []]);
     return contents.map(block);
 }
 
@@ -106,7 +111,7 @@ test('bytes dropped, flipped and inserted cost only the blocks that they touch',
     // The sync word, the sequence, the length's two bytes, the payload and the checksum.
     const places = [0, 6, 8, 9, 50, -3];
     const blocks = run();
-    const events = blocks.flatMap((bytes, i) => (bytes[4] === EVENTS ? [i] : []));
+    const events = [...Array(60).keys()].filter((i) => i % 6 >= 2);
     const expected = [750, 250];
     edits
         .flatMap((edit) =>
@@ -135,7 +140,7 @@ test('a damaged length holds no text up, and a pause within a block loses nothin
     const line = await plugIn(work);
     const dwell = await listen(work, line, ['--exe', app]);
     const all = bytesOf(run());
-    const endless = [0xf5, 0x44, 0x57, 1, EVENTS, 0, 0, 0, 0xff, 0xff];
+    const endless = [0xf5, 0x44, 0x57, 1, TRACE, 0, 0, 0, 0xff, 0xff];
     line.input.write(bytesOf([endless, 'still alive\n', all.subarray(0, 15)]));
     await dwell.printed(/^still alive\n/);
     line.input.write(all.subarray(15));
@@ -148,22 +153,19 @@ test('a damaged length holds no text up, and a pause within a block loses nothin
 test('it joins in the middle of a run, and survives a reset', async () => {
     const work = new Workspace();
     const blocks = run({ ends: false });
-    const late = [blocks[29].subarray(20), ...blocks.slice(30), blocks[2].subarray(0, 30)];
+    const late = [blocks[29].subarray(20), ...blocks.slice(30), blocks[2].subarray(0, 31)];
     const { stdout, stderr } = await receive(work, [...late, 'booting again\n', ...blocks]);
     assert.deepEqual(costs(work.report()), [375 + 750, 125 + 250]);
     assert.equal(stdout, 'booting again\n');
     assert.match(stderr, /started again[^]*gone away/);
 });
 
-test(
-    'samples that come before the definitions count',
-    { todo: 'the reader keeps them under [lost]' },
-    async () => {
-        const work = new Workspace();
-        await receive(work, run().slice(29));
-        assert.deepEqual(costs(work.report()), [25 + 375, 125]);
-    },
-);
+test('samples that come before the definitions count, and a late start is no damage', async () => {
+    const work = new Workspace();
+    await receive(work, run().slice(29));
+    assert.deepEqual(costs(work.report()), [25 + 375, 125]);
+    assert.doesNotMatch(work.report().notes.join(), /damaged|missing/);
+});
 
 test('no control code reaches the terminal', async () => {
     const text = [
@@ -196,11 +198,10 @@ test('it says why nothing can be decoded, and keeps the previous capture', async
 });
 
 test('without the right firmware, the capture can still be named later', async () => {
-    const id = bench.run(['readelf', '-n', app]).stdout.match(/Build ID: (\w+)/)[1];
-    const definitions = [
-        [MODULES, record([1], ['firmware.elf', id])],
-        [MAPPINGS, record([1, 0, 0x400000, 0x10000, 0x400000])],
-    ];
+    const start = addressOf('three_parts');
+    const code = fs.readFileSync(app).subarray(start - 0x400000, start - 0x400000 + 64);
+    const image = [0, start, 0, code.length, checksum(code).readUInt32LE()];
+    const definitions = [DEFINE, IMAGES, ...record(image, ['firmware'])];
     const other = bench.compile('support/programs/split.c', { flags: ['-O0'], output: 'other' });
     for (const flags of [[], ['--exe', other]]) {
         const work = new Workspace();

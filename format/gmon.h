@@ -13,6 +13,10 @@
 //     blocks      u32 pairs, then for each: word address, word executions
 #define GMON_MAGIC "gmon"
 #define GMON_TIME_UNIT "seconds"
+// dwell's Vita port puts one of these in the spare bytes. Its counts are exact on all threads, and
+// a full bin goes on in another histogram. With the second, time went to the function last entered.
+#define GMON_VITA_MARK "dwell vita"
+#define GMON_VITA_LAST_ENTERED GMON_VITA_MARK "?"
 enum gmon_tag { GMON_TAG_HISTOGRAM, GMON_TAG_ARC, GMON_TAG_BLOCKS };
 enum {
     GMON_MAGIC_SIZE = 4,

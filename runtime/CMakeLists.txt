@@ -32,6 +32,10 @@ foreach(flags CMAKE_C_FLAGS CMAKE_C_FLAGS_${build_type} CMAKE_SHARED_LINKER_FLAG
     string(REGEX REPLACE "(^| )(-pg|-fsanitize=[^ ]*|-finstrument-function[^ ]*|-flto[^ ]*)" ""
         ${flags} "${${flags}}")
 endforeach()
+if(VITA)
+    add_subdirectory(port/vita)
+    return()
+endif()
 add_compile_options(-ffreestanding -fno-builtin -fvisibility=hidden -fno-stack-protector)
 if(is_linux_port)
     # The x86 hooks save no vector register, and none can afford the loader's lazy binding.

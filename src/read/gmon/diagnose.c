@@ -60,7 +60,8 @@ static bool can_start_threads(const struct binary *binary)
 static void diagnose_threads(const struct gmon_import *import)
 {
     const struct binary *binary = import->program.binary;
-    if (binary && import->file->arcs.count && can_start_threads(binary))
+    if (binary && import->file->arcs.count && !import->file->is_from_vita_port &&
+        can_start_threads(binary))
         builder_note(import->builder, "`dwell record` counts them exactly, with no rebuild.",
                      "%s can start threads, and calls that they make at the same moment are "
                      "missing from %s.",
@@ -129,7 +130,7 @@ static void diagnose_histogram(const struct gmon_import *import,
             "Each counter in %s covers %" PRIu64
             " bytes of code, so the functions that share one divide its time by their sizes.",
             import->name, width);
-    if (has_full_bin(histogram))
+    if (!import->file->is_from_vita_port && has_full_bin(histogram))
         builder_note(import->builder, "Profile a shorter run, or sample more slowly.",
                      "A counter in %s is full, so the hottest code may have taken longer than "
                      "shown.",
@@ -167,12 +168,21 @@ static void diagnose_emptiness(const struct gmon_import *import)
                      "%s is stripped, so its code has no names.", binary->path);
 }
 
+static void diagnose_attribution(const struct gmon_import *import)
+{
+    if (import->file->charges_last_entered)
+        builder_note(import->builder, "Compile with -finstrument-functions.",
+                     "In %s, time went to the function last entered, even after it returned.",
+                     import->name);
+}
+
 void gmon_diagnose(const struct gmon_import *import)
 {
     diagnose_file(import);
     diagnose_program(import);
     gmon_diagnose_build(import);
     diagnose_threads(import);
+    diagnose_attribution(import);
     diagnose_libraries(import);
     vec_each (histogram, &import->file->histograms)
         diagnose_histogram(import, histogram);

@@ -32,6 +32,7 @@ struct gmon_block {
 struct gmon_file {
     const char *dialect;
     bool has_bsd_header;
+    bool is_from_vita_port, charges_last_entered;
     uint8_t word_size;
     uint8_t bin_size;
     bool big_endian;

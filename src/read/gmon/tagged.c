@@ -99,7 +99,11 @@ static void parse_header(struct cursor *in, struct gmon_file *file)
     cursor_skip(in, GMON_MAGIC_SIZE);
     uint32_t version = cursor_u32(in), swapped = __builtin_bswap32(version);
     file->big_endian = in->big_endian = swapped == GMON_VERSION;
-    cursor_skip(in, GMON_SPARE_SIZE);
+    char spare[GMON_SPARE_SIZE + 1] = {0};
+    for (size_t i = 0; i < GMON_SPARE_SIZE; i++)
+        spare[i] = (char)cursor_u8(in);
+    file->charges_last_entered = strcmp(spare, GMON_VITA_LAST_ENTERED) == 0;
+    file->is_from_vita_port = file->charges_last_entered || strcmp(spare, GMON_VITA_MARK) == 0;
     file->understood = GMON_MAGIC_SIZE;
     if (version == GMON_SPROF_VERSION || swapped == GMON_SPROF_VERSION)
         file->damage = "LD_PROFILE wrote this for sprof, and only what -pg writes can be read";

@@ -1,0 +1,21 @@
+# libvitagprof.a, for vitasdk's toolchain file, whose install prefix is the SDK. See docs/vita.md.
+set(DWELL_VITA_LINKED_AT 0x81000000 CACHE STRING "Where the linker puts a program's code")
+
+add_library(vitagprof STATIC
+    calls.c capture.c gmon.c hook.S output.c run.c sampler.c threads.c zones.c)
+target_compile_definitions(vitagprof PRIVATE DWELL_VITA_LINKED_AT=${DWELL_VITA_LINKED_AT})
+target_compile_options(vitagprof PRIVATE -O2)
+target_include_directories(vitagprof INTERFACE "${PROJECT_SOURCE_DIR}/include")
+set_source_files_properties(calls.c PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)
+install(TARGETS vitagprof DESTINATION lib)
+install(FILES vitagprof.cmake DESTINATION share/dwell)
+
+# With -pg the compiler driver links libc_p.a, which the SDK lacks. One that is there already may be
+# a link to libc.a, and must not be written through.
+install(CODE [[
+    set(libc_p "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/lib/libc_p.a")
+    if(NOT EXISTS "${libc_p}" AND NOT IS_SYMLINK "${libc_p}")
+        message(STATUS "Installing: ${libc_p}")
+        file(WRITE "${libc_p}" "INPUT(-lc)\n")
+    endif()
+]])

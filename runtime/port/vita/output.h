@@ -1,0 +1,42 @@
+// Writes a run that has ended.
+#ifndef DWELL_VITA_OUTPUT_H
+#define DWELL_VITA_OUTPUT_H
+
+#include "runtime/port/vita/run.h"
+
+// The program's code: where the loader put it, and where the linker did.
+struct text {
+    uint32_t start, size, linked_at;
+};
+
+struct note {
+    const char *problem, *cure;
+};
+
+struct output {
+    struct run *run; // its samples come first in their table, in order of address
+    size_t sample_count;
+    struct text text;
+    struct note notes[4];
+    size_t note_count;
+    int file, error; // the first error ends all writing
+};
+
+static inline bool text_holds(const struct text *text, uint32_t address)
+{
+    return address - text->start < text->size;
+}
+
+static inline uint32_t linked_address(const struct text *text, uint32_t address)
+{
+    return (address & ~THUMB_BIT) - text->start + text->linked_at;
+}
+
+// Chooses the format by the name. Returns 0 or the system's error, which it also tells on stderr.
+int dwell_vita_write(struct run *run, const char *path);
+
+void dwell_vita_put(struct output *output, const void *bytes, size_t size);
+void dwell_vita_put_gmon(struct output *output);
+void dwell_vita_put_capture(struct output *output);
+
+#endif

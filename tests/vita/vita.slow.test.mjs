@@ -1,0 +1,164 @@
+// The PS Vita port, under qemu-arm and on a stand-in for the system.
+// needs: qemu-arm=qemu-user clang=clang arm-linux-gnueabihf-gcc=gcc-arm-linux-gnueabihf
+// needs: /usr/arm-linux-gnueabihf/lib/libc.a=libc6-dev-armhf-cross
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { test } from 'node:test';
+
+import { assertNear, assertNote, assertShare, edge, findRow, row } from '../support/index.mjs';
+import { Vita } from './sdk.mjs';
+
+const vita = new Vita();
+const EXITS = '-finstrument-functions';
+const compute = vita.build('vita/programs/compute.c', 'compute', '-pg');
+const tracked = vita.build('vita/programs/compute.c', 'tracked', '-pg', EXITS);
+const scenes = vita.build('vita/programs/scenes.c', 'scenes', '-pg');
+
+const QUARTER = '3000000';
+const refused = { env: { VITA_REFUSE: 'suspend' } };
+const onCard = (name) => `ux0:/data/${name}`;
+const given = (program, name = 'out.dwell') => [`ux0/data/${name}`, '--exe', program];
+const wasMoved = ({ stdout }) => !stdout.startsWith('0x8100');
+
+for (const [how, program, options] of [
+    ['the real PC', compute, {}],
+    ['tracked exits', tracked, refused],
+]) {
+    for (const name of ['gmon.out', 'out.dwell']) {
+        test(`at a moved address, ${name} has 54 calls, and main's quarter by ${how}`, () => {
+            const result = vita.play([program, onCard(name), QUARTER], options);
+            assert.ok(wasMoved(result), result.stdout);
+            const report = vita.report(given(program, name));
+            assert.equal(row(report, 'compute').calls, 54);
+            assertShare(report, 'main', 25);
+            assertShare(report, 'compute', 75);
+            assert.doesNotMatch(JSON.stringify(report.notes) + result.stderr, /last entered/);
+            assert.equal(edge(vita.graph(given(program, name)), 'main', 'compute').calls, 54);
+            if (name !== 'gmon.out') return;
+            const flat = vita.gprof(program, 'ux0/data/gmon.out');
+            assert.equal(flat.compute.calls, 54);
+            assertNear(flat.main.percent, 25, 3);
+        });
+    }
+}
+
+test('a profile says when time could only go to the function last entered', () => {
+    for (const name of ['gmon.out', 'out.dwell']) {
+        const { stderr } = vita.play([compute, onCard(name), '300000'], refused);
+        const report = vita.report(given(compute, name));
+        assertShare(report, 'compute', 100, { within: 10 });
+        assertNote(report, /last entered.*-finstrument-functions/);
+        if (name === 'gmon.out') assert.match(stderr, /last entered/);
+    }
+});
+
+test('with ASLR off, the module list is not needed', () => {
+    const env = { VITA_NO_ASLR: '1', VITA_REFUSE: 'modules' };
+    assert.ok(!wasMoved(vita.play([compute, onCard('out.dwell')], { env })));
+    const report = vita.report(given(compute));
+    assert.equal(row(report, 'compute').calls, 54);
+    assertNote(report, /where the program was loaded/);
+});
+
+test('counters go past 65,535', () => {
+    vita.play([compute, onCard('gmon.out'), '300000'], { env: { VITA_CPU_SCALE: '100000' } });
+    const { seconds } = vita.gprof(compute, 'ux0/data/gmon.out').compute;
+    assert.ok(seconds > 20 * 65.535, `${seconds} s would fit in the bins of so short a loop`);
+    const report = vita.report(given(compute, 'gmon.out'));
+    assertNear(row(report, 'compute').self / 1e9, seconds, 0.02);
+    assert.doesNotMatch(JSON.stringify(report.notes), /is full/);
+});
+
+test("LLVM's mcount counts, from Thumb and from ARM code", () => {
+    for (const mode of ['-mthumb', '-marm']) {
+        const flags = ['--target=arm-linux-gnueabihf', mode, '-O2', '-pg', '-fPIE', '-c'];
+        const options = { compiler: 'clang', flags, output: 'clang.o' };
+        const program = vita.build(vita.compile('vita/programs/compute.c', options), 'clang');
+        vita.play([program, onCard('out.dwell')]);
+        assert.equal(edge(vita.graph(given(program)), 'main', 'compute').calls, 54);
+    }
+});
+
+test('counts are exact on 300 threads, and for each target of an indirect call', () => {
+    vita.play([scenes, 'threads']);
+    const graph = vita.graph(given(scenes));
+    assert.equal(edge(graph, 'worker', 'first').calls, 300 * 10000);
+    assert.equal(edge(graph, 'worker', 'second').calls, 300 * 20000);
+});
+
+test('arguments survive the hook', () => {
+    assert.equal(vita.play([scenes, 'floats']).stdout, '277.0\n'.repeat(3));
+    assert.equal(row(vita.report(given(scenes)), 'weigh').calls, 3);
+});
+
+test('exits are tracked through deep recursion, longjmp and inlining', () => {
+    const program = vita.build('vita/programs/scenes.c', 'exits', EXITS);
+    vita.play([program, 'awkward'], refused);
+    const report = vita.report(given(program));
+    assertShare(report, 'awkward', 100, { within: 10 });
+    assert.equal(row(report, 'descend').calls, 15 * 201 + 15 * 6);
+    assert.equal(row(report, 'first').calls, 30);
+    assert.equal(edge(vita.graph(given(program)), 'awkward', 'inlined').calls, 15);
+});
+
+test('a stop lasts until a start, which discards the run; a pause does not', () => {
+    vita.play([scenes, 'restarts']);
+    assert.deepEqual(fs.readdirSync(vita.path('ux0/data')), ['out.dwell']);
+    const report = vita.report(given(scenes));
+    assert.equal(row(report, 'second').calls, 2);
+    assert.equal(findRow(report, 'first'), undefined);
+});
+
+test('zones, frames and counters reach the capture, and waiting costs no CPU time', () => {
+    vita.play([scenes, 'zones']);
+    const report = vita.report(given(scenes), '--by', 'zone');
+    for (const name of ['update', 'odd', 'even']) assert.equal(row(report, name).calls, 5);
+    assert.ok(row(report, 'update').total >= 200e6);
+    assert.equal(findRow(report, 'too fine'), undefined);
+    assert.match(vita.dwell(['frames', ...given(scenes)]).stdout, /\b5 frames/);
+    assert.match(vita.dwell(['counters', ...given(scenes)]).stdout, /40 .*sprites|sprites.* 40/);
+    assert.ok(vita.report(given(scenes)).total < 100e6);
+});
+
+test('what the event log cannot hold is counted', () => {
+    vita.play([scenes, 'flood']);
+    const report = vita.report(given(scenes), '--by', 'zone');
+    assert.equal(row(report, 'drop').calls, 6000);
+    assertNote(report, /4,?000/);
+});
+
+test('a failed write is reported, and leaves no half of a file', () => {
+    const missing = vita.play([compute, 'ux0:/nowhere/gmon.out'], { status: 3 });
+    assert.match(missing.stderr, /cannot write ux0:\/nowhere\/gmon.out: error 0x80010002/);
+    for (const name of ['gmon.out', 'out.dwell']) {
+        const options = { env: { VITA_FREE_BYTES: '100' }, status: 3 };
+        assert.match(vita.play([compute, onCard(name)], options).stderr, /error 0x8001001c/);
+        assert.equal(vita.read(`ux0/data/${name}`).length, 0);
+    }
+});
+
+test('the program runs on when the profiler gets no memory or no thread', () => {
+    for (const VITA_REFUSE of ['memory', 'threads']) {
+        const result = vita.play([compute, onCard('gmon.out')], { env: { VITA_REFUSE }, status: 3 });
+        assert.match(result.stderr, /^dwell: cannot start: [^\n]*\n$/);
+        assert.ok(wasMoved(result));
+    }
+});
+
+test('CMake packs the example, and one switch tracks exits', () => {
+    vita.sdk.buildExample('-DVITAGPROF_TRACK_EXITS=ON');
+    vita.run(['cmake', '-E', 'tar', 'xf', 'example/fractal.vpk']);
+    vita.play(['./eboot.bin'], refused);
+    const report = vita.report(given('example/fractal', 'fractal.dwell'));
+    assert.equal(row(report, 'escape_time').calls, 40 * 120 * 68);
+    assert.doesNotMatch(JSON.stringify(report.notes), /last entered/);
+});
+
+test('-pg links only through the installed libc_p.a, which never replaces a link to libc.a', () => {
+    const libc = vita.path('sdk/arm-vita-eabi/lib/libc_p.a');
+    fs.rmSync(libc);
+    assert.throws(() => vita.build('vita/programs/compute.c', 'unlinked', '-pg'), /-lc_p/);
+    fs.symlinkSync(vita.write('libc.a', 'precious'), libc);
+    vita.run(['cmake', '--install', 'library'], { privileged: true });
+    assert.equal(vita.read('libc.a', 'utf8'), 'precious');
+});

@@ -80,10 +80,12 @@ test("LLVM's mcount counts, from Thumb and from ARM code", () => {
 });
 
 test('counts are exact on 300 threads, and for each target of an indirect call', () => {
-    vita.play([scenes, 'threads']);
-    const graph = vita.graph(given(scenes));
-    assert.equal(edge(graph, 'worker', 'first').calls, 300 * 10000);
-    assert.equal(edge(graph, 'worker', 'second').calls, 300 * 20000);
+    for (const program of [scenes, vita.build('vita/programs/scenes.c', 'both', '-pg', EXITS)]) {
+        vita.play([program, 'threads']);
+        const graph = vita.graph(given(program));
+        assert.equal(edge(graph, 'worker', 'first').calls, 300 * 10000);
+        assert.equal(edge(graph, 'worker', 'second').calls, 300 * 20000);
+    }
 });
 
 test('arguments survive the hook', () => {

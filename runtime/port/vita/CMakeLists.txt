@@ -6,7 +6,6 @@ add_library(vitagprof STATIC
 target_compile_definitions(vitagprof PRIVATE DWELL_VITA_LINKED_AT=${DWELL_VITA_LINKED_AT})
 target_compile_options(vitagprof PRIVATE -O2)
 target_include_directories(vitagprof INTERFACE "${PROJECT_SOURCE_DIR}/include")
-set_source_files_properties(calls.c PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)
 install(TARGETS vitagprof DESTINATION lib)
 install(FILES vitagprof.cmake DESTINATION share/dwell)
 

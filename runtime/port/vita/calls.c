@@ -1,34 +1,32 @@
-// Counts calls in one table that all threads share, and follows where each thread is. Built with
-// -mgeneral-regs-only, so that the usual way through hook.S need not save d0-d7.
+// Counts calls in one table that all threads share, and follows where each thread is.
 // lint: --target=arm-linux-gnueabihf -Iexamples/vita/stand-in/include
 #include "runtime/port/vita/run.h"
 
 #include <errno.h>
 
 // For hook.S. Both addresses are return addresses: the callee's, and the hook's.
-bool dwell_vita_count_known_call(uint32_t site, uint32_t callee, uint32_t sp);
-void dwell_vita_count_any_call(uint32_t site, uint32_t callee, uint32_t sp);
+void dwell_vita_count_call(uint32_t site, uint32_t callee, uint32_t sp);
 // NOLINTBEGIN(bugprone-reserved-identifier)
 void __cyg_profile_func_enter(void *function, void *site);
 void __cyg_profile_func_exit(void *function, void *site);
 // NOLINTEND(bugprone-reserved-identifier)
 
-enum { ARC_MASK = (1 << ARC_BITS) - 1, STACK_PAGE_BITS = 12, SHORTEST_INSTRUCTION = 2 };
+_Static_assert(sizeof(struct arc) == 1 << ARC_SIZE_BITS &&
+                   offsetof(struct arc, calls) == ARC_CALLS_AT &&
+                   offsetof(struct run, arcs) == RUN_ARCS_AT &&
+                   offsetof(struct thread, stack) == THREAD_STACK_AT &&
+                   offsetof(struct thread, place) == THREAD_PLACE_AT,
+               "hook.h must match run.h");
 
-static uint64_t key_of(uint32_t site, uint32_t callee)
-{
-    return (uint64_t)callee << 32 | site;
-}
+enum { ARC_MASK = (1 << ARC_BITS) - 1, SHORTEST_INSTRUCTION = 2 };
 
-static uint32_t first_slot(uint32_t site, uint32_t callee)
-{
-    return hash_to_bits(site + callee * 31, ARC_BITS);
-}
+// Once -pg counts, -finstrument-functions must not count the same calls again.
+static bool has_pg_hooks;
 
 static void count(struct run *run, uint32_t site, uint32_t callee)
 {
-    uint64_t key = key_of(site, callee);
-    uint32_t first = first_slot(site, callee);
+    uint64_t key = (uint64_t)callee << 32 | site;
+    uint32_t first = hash_to_bits(site + (callee << 5), ARC_BITS); // as hook.S has it
     for (uint32_t i = 0; i < MOST_PROBES; i++) {
         struct arc *arc = &run->arcs[(first + i) & ARC_MASK];
         uint64_t found = LOAD(arc->key);
@@ -40,37 +38,19 @@ static void count(struct run *run, uint32_t site, uint32_t callee)
     ADD(run->lost_calls, 1);
 }
 
-// The stack pointer tells which thread this is with no call to the system.
-static struct thread **stack_hint(struct run *run, uint32_t sp)
+// The stack pointer mostly tells which thread this is, with no call to the system. A new thread on
+// an old one's stack passes for it until the sampler's next round, which can misplace one sample.
+static inline struct thread *thread_at(struct run *run, uint32_t sp)
 {
-    return &run->stack_hints[hash_to_bits(sp >> STACK_PAGE_BITS, STACK_HINT_BITS)];
-}
-
-static void note_hook(struct thread *thread, uint32_t site, uint32_t callee)
-{
-    STORE(thread->place, callee - SHORTEST_INSTRUCTION);
-    thread->hooked_site = site;
-}
-
-// False, with nothing counted, if the arc or this part of the stack is new.
-bool dwell_vita_count_known_call(uint32_t site, uint32_t callee, uint32_t sp)
-{
-    struct run *run = LOAD(dwell_vita_counting);
-    struct thread *thread = run ? LOAD(*stack_hint(run, sp)) : NULL;
+    struct thread **hint = &run->stack_hints[(sp >> STACK_PAGE_BITS) % (1 << STACK_HINT_BITS)];
+    struct thread *thread = LOAD(*hint);
     if (!thread || sp - LOAD(thread->stack) >= LOAD(thread->stack_size))
-        return false;
-    // A key changes only from 0, so a torn read matches nothing, and it needs no 64-bit atomic.
-    struct arc *arc = &run->arcs[first_slot(site, callee)];
-    for (; *(volatile uint64_t *)&arc->key != key_of(site, callee); arc++)
-        if (!*(volatile uint64_t *)&arc->key || arc == &run->arcs[ARC_MASK])
-            return false;
-    ADD(arc->calls, 1);
-    note_hook(thread, site, callee);
-    return true;
+        STORE(*hint, thread = dwell_vita_this_thread(run));
+    return thread;
 }
 
 // Starting may print, and the program may be about to read errno.
-static struct run *counting_run(void)
+static inline struct run *counting_run(void)
 {
     struct run *run = LOAD(dwell_vita_counting);
     if (run)
@@ -81,17 +61,16 @@ static struct run *counting_run(void)
     return ACQUIRE(dwell_vita_counting);
 }
 
-void dwell_vita_count_any_call(uint32_t site, uint32_t callee, uint32_t sp)
+void dwell_vita_count_call(uint32_t site, uint32_t callee, uint32_t sp)
 {
     struct run *run = counting_run();
     if (!run)
         return;
+    STORE(has_pg_hooks, true);
     count(run, site, callee);
-    struct thread *thread = dwell_vita_this_thread(run);
-    if (thread) {
-        STORE(*stack_hint(run, sp), thread);
-        note_hook(thread, site, callee);
-    }
+    struct thread *thread = thread_at(run, sp);
+    if (thread)
+        STORE(thread->place, callee - SHORTEST_INSTRUCTION);
 }
 
 // The shadow stack. An inlined function calls these hooks too, with the site of the function that
@@ -156,25 +135,23 @@ void __cyg_profile_func_enter(void *function, void *site)
     if (!run)
         return;
     struct shadow_frame frame = CALLER_FRAME(function, site);
-    struct thread *thread = dwell_vita_this_thread(run);
+    struct thread *thread = thread_at(run, frame.sp);
     uint32_t from = frame.site;
-    bool is_counted = false;
     if (thread) {
-        is_counted = thread->hooked_site == frame.site;
         from = push(thread, frame);
-        thread->hooked_site = 0;
         STORE(thread->place, frame.function);
         STORE(thread->tracks_exits, true);
     }
-    if (!is_counted)
+    if (!LOAD(has_pg_hooks))
         count(run, from, frame.function + SHORTEST_INSTRUCTION);
 }
 
 void __cyg_profile_func_exit(void *function, void *site)
 {
     struct run *run = LOAD(dwell_vita_counting);
-    struct thread *thread = run ? dwell_vita_this_thread(run) : NULL;
+    struct shadow_frame frame = CALLER_FRAME(function, site);
+    struct thread *thread = run ? thread_at(run, frame.sp) : NULL;
     if (thread)
-        STORE(thread->place, pop(thread, CALLER_FRAME(function, site)));
+        STORE(thread->place, pop(thread, frame));
 }
 // NOLINTEND(bugprone-reserved-identifier)

@@ -3,6 +3,8 @@
 #ifndef DWELL_VITA_RUN_H
 #define DWELL_VITA_RUN_H
 
+#include "runtime/port/vita/hook.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -19,11 +21,9 @@
 enum {
     PERIOD_US = 1000,
 
-    ARC_BITS = 15,
     SAMPLE_BITS = 14,
     THREAD_BITS = 6,
     LABEL_BITS = 9,
-    STACK_HINT_BITS = 8,
     MOST_PROBES = 256,
     MOST_EVENTS = 12000,
     MOST_NAMES = 255, // of threads, living or ended
@@ -51,10 +51,9 @@ struct thread {
     int id;          // 0 for a free slot
     uint32_t number; // from 1 in order of appearance; 0 for all those past MOST_NAMES
     uint32_t stack, stack_size;
-    bool is_ready; // for the sampler
+    uint32_t place; // where the hooks last saw it
+    bool is_ready;  // for the sampler
 
-    uint32_t place;       // where the hooks last saw it
-    uint32_t hooked_site; // of the call that -pg has just counted
     bool tracks_exits;
     uint32_t depth;
     struct shadow_frame shadow[DEEPEST_SHADOW];
@@ -86,8 +85,9 @@ struct event {
 };
 
 struct run {
+    struct thread *stack_hints[1 << STACK_HINT_BITS]; // by the page of the stack pointer
     struct arc arcs[1 << ARC_BITS];
-    struct thread *stack_hints[1 << STACK_HINT_BITS];
+    uint64_t end_of_arcs; // an empty key, at which hook.S stops
     struct thread threads[1 << THREAD_BITS];
     struct thread_name names[MOST_NAMES + 1];
     struct sample samples[1 << SAMPLE_BITS];
@@ -106,11 +106,11 @@ struct run {
 
 static inline uint32_t hash_to_bits(uint32_t value, unsigned bits)
 {
-    return value * 0x9e3779b1u >> (32 - bits);
+    return value * GOLDEN_RATIO >> (32 - bits);
 }
 
 // The run in progress, unless it is paused. Otherwise NULL.
-extern struct run *dwell_vita_counting;
+extern __attribute__((visibility("hidden"))) struct run *dwell_vita_counting;
 
 // The run in progress, paused or not, or NULL. The program's first call starts one.
 struct run *dwell_vita_run(void);

@@ -32,7 +32,7 @@ export default function* (bench) {
 
     const script = fs.readFileSync(inProject('examples/duktape/workload.js'), 'utf8');
     const oneDay = script.replace(/DAYS = \d+/, 'DAYS = 1');
-    bench.write('workload.js', oneDay.replace(/REQUESTS = \d+/, 'REQUESTS = 1500'));
+    bench.write('workload.js', oneDay.replace(/REQUESTS = \d+/, 'REQUESTS = 1000'));
     const qemu = ['qemu-arm', '-cpu', 'cortex-a9', '-L', '/usr/arm-linux-gnueabihf'];
     const refused = { env: { VITA_REFUSE: 'suspend' } };
     const { glibc, exits, ours } = bench.compare(3, {
@@ -53,7 +53,9 @@ export default function* (bench) {
     };
 
     bench.write('empty.js', '0');
-    const { stderr } = bench.run([sdk.run, counted, 'empty.js'], { env: { VITA_SHOW_MEMORY: '1' } });
+    const { stderr } = bench.run([sdk.run, counted, 'empty.js'], {
+        env: { VITA_SHOW_MEMORY: '1' },
+    });
     const sizes = [...stderr.matchAll(/ of (\d+) bytes/g)].map((match) => Number(match[1]));
     const ram = sizes.reduce((sum, size) => sum + size);
     yield { work: "RAM, with the sampler's stack", unit: 'B', dwell: ram, atMost: 2 ** 20 };

@@ -8,7 +8,18 @@ export function installSdk(work) {
     const sdk = work.path('sdk');
     const cmake = (source, folder, ...flags) => {
         const toolchain = `${sdk}/share/vita.toolchain.cmake`;
-        build('cmake', '-G', 'Ninja', '--toolchain', toolchain, '-S', source, '-B', folder, ...flags);
+        build(
+            'cmake',
+            '-G',
+            'Ninja',
+            '--toolchain',
+            toolchain,
+            '-S',
+            source,
+            '-B',
+            folder,
+            ...flags,
+        );
         build('cmake', '--build', folder);
     };
     build('bash', `${example}/stand-in/make-sdk.sh`, sdk);

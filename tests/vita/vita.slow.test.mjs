@@ -103,6 +103,14 @@ test('exits are tracked through deep recursion, longjmp and inlining', () => {
     assert.equal(edge(vita.graph(given(program)), 'awkward', 'inlined').calls, 15);
 });
 
+test('a gmon.out from -finstrument-functions alone is seen to fit its program', () => {
+    const program = vita.build('vita/programs/compute.c', 'exits_only', EXITS);
+    vita.play([program, onCard('gmon.out')]);
+    const report = vita.report(given(program, 'gmon.out'));
+    assert.equal(row(report, 'compute').calls, 54);
+    assert.doesNotMatch(JSON.stringify(report.notes), /does not seem/);
+});
+
 test('a stop lasts until a start, which discards the run; a pause does not', () => {
     vita.play([scenes, 'restarts']);
     assert.deepEqual(fs.readdirSync(vita.path('ux0/data')), ['out.dwell']);
@@ -141,7 +149,10 @@ test('a failed write is reported, and leaves no half of a file', () => {
 
 test('the program runs on when the profiler gets no memory or no thread', () => {
     for (const VITA_REFUSE of ['memory', 'threads']) {
-        const result = vita.play([compute, onCard('gmon.out')], { env: { VITA_REFUSE }, status: 3 });
+        const result = vita.play([compute, onCard('gmon.out')], {
+            env: { VITA_REFUSE },
+            status: 3,
+        });
         assert.match(result.stderr, /^dwell: cannot start: [^\n]*\n$/);
         assert.ok(wasMoved(result));
     }

@@ -83,7 +83,8 @@ static void fit_arcs(struct gmon_program *program, const struct gmon_file *file)
     for (size_t i = 0; i < file->arcs.count; i += 1 + file->arcs.count / ENOUGH_ARCS) {
         uint64_t callee = file->arcs.items[i].callee - program->slide;
         uint64_t start = gmon_function_start(program, callee);
-        if (!start || start == callee)
+        // From -finstrument-functions, the Vita port's arcs end one instruction into the function.
+        if (!start || start == callee || (file->is_from_vita_port && callee == start + 2))
             continue;
         if (call_returning_to(program->binary, callee).kind == CALL_NONE &&
             call_returning_to(program->binary, callee + 1).kind == CALL_NONE) {

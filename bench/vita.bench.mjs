@@ -35,9 +35,10 @@ export default function* (bench) {
     bench.write('workload.js', oneDay.replace(/REQUESTS = \d+/, 'REQUESTS = 1000'));
     const qemu = ['qemu-arm', '-cpu', 'cortex-a9', '-L', '/usr/arm-linux-gnueabihf'];
     const refused = { env: { VITA_REFUSE: 'suspend' } };
-    const { glibc, exits, ours } = bench.compare(3, {
+    const exits = bench.measure([sdk.run, tracked, 'workload.js'], refused);
+    const { glibc, unsuspended, ours } = bench.compare(7, {
         glibc: () => bench.measure([...qemu, linux, 'workload.js']),
-        exits: () => bench.measure([sdk.run, tracked, 'workload.js'], refused),
+        unsuspended: () => bench.measure([sdk.run, counted, 'workload.js'], refused),
         ours: () => bench.measure([sdk.run, counted, 'workload.js']),
     });
     const report = bench.report('ux0/data/gmon.out', '--exe', counted);
@@ -45,6 +46,7 @@ export default function* (bench) {
 
     const peer = { name: 'glibc', value: glibc.cpuNs };
     yield { work: 'CPU time with -pg', unit: 'ns', dwell: ours.cpuNs, peer, ratioAtMost: 1 };
+    yield { work: 'the same, with suspending refused', unit: 'ns', dwell: unsuspended.cpuNs, peer };
     yield {
         work: 'CPU time with exits tracked',
         unit: 'ns',

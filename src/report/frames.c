@@ -145,6 +145,15 @@ static void print_causes(const struct frames_report *frames, uint32_t hitch)
     table_print(&table);
 }
 
+// A sample with no time belongs to no frame, so a frame without samples need not have waited.
+static bool samples_have_times(const struct profile *profile)
+{
+    vec_each (sample, &profile->samples)
+        if (sample->time_ns != NO_TIME)
+            return true;
+    return !profile->samples.count;
+}
+
 static bool has_waited(const struct frames_report *frames, const struct hitch *hitch)
 {
     const struct selection *selection = frames->report->selection;
@@ -152,7 +161,8 @@ static bool has_waited(const struct frames_report *frames, const struct hitch *h
     double period = (double)selection_metric(selection)->period;
     return string_equals(selection_metric_name(selection), "cpu") && !selection->is_filtered &&
            period > 0 && least_busy_share * delay > 2 * period &&
-           hitch->cost - frames->hitches->typical_cost < least_busy_share * delay;
+           hitch->cost - frames->hitches->typical_cost < least_busy_share * delay &&
+           samples_have_times(selection->profile);
 }
 
 static void print_hitch(const struct frames_report *frames, uint32_t row)

@@ -130,6 +130,13 @@ test('zones, frames and counters reach the capture, and waiting costs no CPU tim
     assert.ok(vita.report(given(scenes)).total < 100e6);
 });
 
+test('a slow frame is not said to have waited, since samples have no times', () => {
+    vita.play([scenes, 'hitch']);
+    const { stdout } = vita.dwell(['frames', ...given(scenes)]);
+    assert.match(stdout, /zone +load/);
+    assert.doesNotMatch(stdout, /mostly waiting/);
+});
+
 test('what the event log cannot hold is counted', () => {
     vita.play([scenes, 'flood']);
     const report = vita.report(given(scenes), '--by', 'zone');

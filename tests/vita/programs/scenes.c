@@ -101,6 +101,16 @@ static void zones(void)
     DWELL_ZONE_AT(1, "too fine");
 }
 
+static void hitch(void)
+{
+    for (int frame = 0; frame < 9; frame++) {
+        DWELL_FRAME();
+        DWELL_ZONE("load");
+        for (int step = frame == 4 ? 30000000 : 100000; step; step--)
+            sink = sink * 33 + 1;
+    }
+}
+
 static void flood(void)
 {
     for (int i = 0; i < 10000; i++) {
@@ -142,7 +152,8 @@ __attribute__((no_instrument_function)) int main(int argc, char **argv)
         const char *name;
         void (*play)(void);
     } scenes[] = {{"threads", threads}, {"floats", floats}, {"restarts", restarts},
-                  {"zones", zones},     {"flood", flood},   {"awkward", awkward}};
+                  {"zones", zones},     {"flood", flood},   {"hitch", hitch},
+                  {"awkward", awkward}};
     for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
         if (argc > 1 && !strcmp(argv[1], scenes[i].name))
             scenes[i].play();

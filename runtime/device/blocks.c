@@ -1,0 +1,139 @@
+// Each CPU's ring of blocks: opening, closing and sending them.
+#include "runtime/device/state.h"
+
+enum { DWELL_BLOCKS_TO_A_RUN_RECORD = 4 };
+
+// Half a byte at a time: a table for whole bytes would take a kilobyte.
+uint32_t dwell_crc(const uint8_t *bytes, size_t size)
+{
+    static const uint32_t table[16] = {0x00000000, 0x1db71064, 0x3b6e20c8, 0x26d930ac,
+                                       0x76dc4190, 0x6b6b51f4, 0x4db26158, 0x5005713c,
+                                       0xedb88320, 0xf00f9344, 0xd6d6a3e8, 0xcb61b38c,
+                                       0x9b64c2b0, 0x86d3d2d4, 0xa00ae278, 0xbdbdf21c};
+    uint32_t remainder = UINT32_MAX;
+    for (const uint8_t *end = bytes + size; bytes < end; bytes++) {
+        remainder ^= *bytes;
+        remainder = remainder >> 4 ^ table[remainder & 15];
+        remainder = remainder >> 4 ^ table[remainder & 15];
+    }
+    return ~remainder;
+}
+
+static uint8_t *dwell_block_after(const struct dwell_cpu *cpu, uint8_t *block)
+{
+    block += dwell_device.block_size;
+    return block == cpu->ring_end ? cpu->ring : block;
+}
+
+static uint32_t dwell_blocks_waiting(const volatile struct dwell_cpu *cpu)
+{
+    return cpu->closed - cpu->sent;
+}
+
+static void dwell_retire_block(struct dwell_cpu *cpu)
+{
+    cpu->sending = dwell_block_after(cpu, cpu->sending);
+    dwell_barrier();
+    cpu->sent++;
+}
+
+void dwell_close_block(struct dwell_cpu *cpu, enum dwell_block_kind kind)
+{
+    const struct dwell_config *config = &dwell_device.config;
+    if (!cpu->trace.block.start)
+        return;
+    dwell_block_seal(&cpu->trace.block, kind, (uint8_t)dwell_number_of(cpu), (uint16_t)cpu->closed,
+                     dwell_crc);
+    cpu->trace.block.start = cpu->easy_limit = cpu->sample_end = NULL;
+    cpu->writing = dwell_block_after(cpu, cpu->writing);
+    dwell_barrier();
+    if (!(++cpu->closed & dwell_device.epoch_mask))
+        dwell_device.epoch = (uint16_t)((dwell_device.epoch + 1) | 0x8000);
+    cpu->must_send = config->mode == DWELL_STREAM && !config->only_flush_sends &&
+                     2 * dwell_blocks_waiting(cpu) >= dwell_device.ring_blocks;
+}
+
+// Sent often, since no time can be read without the clock's rate.
+static void dwell_define_run(struct dwell_trace *trace)
+{
+    const uint32_t numbers[] = {dwell_device.run,
+                                DWELL_RUN_WILL_END | (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__),
+                                sizeof(void *),
+                                dwell_port_machine(),
+                                dwell_device.config.clock_hz,
+                                dwell_device.start_ticks,
+                                0,
+                                DWELL_CPUS};
+    dwell_trace_define(trace, DWELL_BLOCK_RUN, DWELL_RUN_CPUS + 1, 0);
+    for (unsigned i = 0; i <= DWELL_RUN_CPUS; i++)
+        dwell_trace_number(trace, numbers[i]);
+}
+
+bool dwell_make_room(struct dwell_cpu *cpu, size_t size)
+{
+    if (cpu->trace.block.start && dwell_block_has_room(&cpu->trace.block, size))
+        return true;
+    dwell_close_block(cpu, DWELL_BLOCK_TRACE);
+    if (dwell_blocks_waiting(cpu) >= dwell_device.usable_blocks) {
+        if (dwell_device.config.mode != DWELL_KEEP_LAST)
+            return false;
+        dwell_retire_block(cpu);
+    }
+    dwell_barrier();
+    dwell_trace_open(&cpu->trace, cpu->writing, dwell_device.block_size, dwell_device.run,
+                     cpu->halves / 2, cpu->now, dwell_device.config.period,
+                     DWELL_IMAGES && cpu->image ? cpu->image->id : 0);
+    cpu->written_context = 0;
+    if (cpu->closed % DWELL_BLOCKS_TO_A_RUN_RECORD == 0)
+        dwell_define_run(&cpu->trace);
+    return true;
+}
+
+// The holder may be a task that was pre-empted and cannot run until the caller returns, so the
+// wait for another CPU has an end.
+static bool dwell_lock_output(uint32_t *lock)
+{
+    for (uint32_t since = 0, tries = 0;; tries++) {
+        uintptr_t interrupts = dwell_port_mask();
+        uint32_t holder = dwell_try_lock(lock);
+        bool is_here = holder == dwell_lock_mark();
+        dwell_port_restore(interrupts);
+        if (!holder || DWELL_CPUS == 1 || is_here)
+            return !holder;
+        uint32_t now = dwell_device.config.clock();
+        since = tries ? since : now;
+        if (now - since > dwell_device.config.clock_hz)
+            return false;
+    }
+}
+
+static void dwell_close_early(struct dwell_cpu *cpu)
+{
+    uintptr_t interrupts = dwell_port_mask();
+    if (dwell_claim(cpu)) {
+        dwell_close_block(cpu, DWELL_BLOCK_TRACE);
+        dwell_unlock(&cpu->claimant);
+    }
+    dwell_port_restore(interrupts);
+}
+
+void dwell_send(struct dwell_cpu *cpu, uint32_t keep)
+{
+    const struct dwell_config *config = &dwell_device.config;
+    uint32_t *lock =
+        DWELL_CPUS > 1 && config->cpus_send_at_once ? &cpu->sender : &dwell_device.sender;
+    if (!config->output || !dwell_lock_output(lock))
+        return;
+    if (config->sends_each_event)
+        dwell_close_early(cpu);
+    cpu->must_send = false;
+    // Counted first, since the output may make events of its own.
+    for (uint32_t waiting = dwell_blocks_waiting(cpu); waiting > keep; waiting--) {
+        dwell_barrier();
+        size_t payload = cpu->sending[DWELL_HEADER_LENGTH_AT]; // a block has at most 256 bytes
+        config->output(cpu->sending, DWELL_HEADER_SIZE + payload + DWELL_CHECKSUM_SIZE,
+                       config->context);
+        dwell_retire_block(cpu);
+    }
+    dwell_unlock(lock);
+}

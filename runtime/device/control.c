@@ -1,0 +1,206 @@
+// Starting, pausing and ending a run, on all CPUs.
+#include "runtime/device/state.h"
+
+struct dwell_device dwell_device;
+int dwell_gate_v1_ = -1;
+
+enum { DWELL_STREAM_EPOCH = 64, DWELL_ALL_LEVELS = 256 };
+
+// Through `volatile`, or the compiler would call memset and memcpy.
+static void dwell_copy(volatile void *to, const void *from, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        ((volatile uint8_t *)to)[i] = from ? ((const uint8_t *)from)[i] : 0;
+}
+
+void dwell_tend_clock(void)
+{
+    uint32_t halves = *(volatile uint32_t *)&dwell_device.halves;
+    if (dwell_device.config.clock && (halves ^ dwell_device.config.clock() >> 31) & 1)
+        dwell_device.halves = halves + 1;
+}
+
+// Puts all that a CPU has recorded into closed blocks.
+static void dwell_settle(struct dwell_cpu *cpu, bool ends_run)
+{
+    if (DWELL_COUNTS)
+        dwell_write_arcs(cpu);
+    uintptr_t interrupts = dwell_port_mask();
+    if (!dwell_claim(cpu)) {
+        dwell_port_restore(interrupts);
+        return;
+    }
+    if (!cpu->easy_limit && cpu->drops)
+        dwell_prepare(cpu, 0); // for the losses
+    dwell_close_block(cpu, DWELL_BLOCK_TRACE);
+    if (ends_run && dwell_make_room(cpu, 0)) {
+        cpu->trace.block.at = cpu->trace.block.start + DWELL_HEADER_SIZE;
+        dwell_close_block(cpu, DWELL_BLOCK_END);
+    }
+    dwell_release(cpu, interrupts);
+}
+
+static void dwell_send_all(void)
+{
+    for (unsigned number = DWELL_CPUS; number--;)
+        dwell_send(&dwell_device.cpus[number], 0);
+}
+
+void dwell_freeze(void)
+{
+    if (dwell_gate_v1_ < 0)
+        return;
+    dwell_gate_v1_ = -1;
+    dwell_barrier();
+    dwell_device.usable_blocks = dwell_device.ring_blocks;
+    for (unsigned number = DWELL_CPUS; number--;) {
+        // A listener stops at the end, so it goes last.
+        if (DWELL_CPUS > 1 && !number && dwell_device.config.mode == DWELL_STREAM)
+            dwell_send_all();
+        dwell_settle(&dwell_device.cpus[number], number == 0);
+    }
+}
+
+void dwell_finish(void)
+{
+    dwell_device.config.only_flush_sends = false;
+    dwell_flush();
+    dwell_freeze();
+    dwell_send_all();
+}
+
+void dwell_flush(void)
+{
+    dwell_tend_clock();
+    if (dwell_gate_v1_ >= 0 && dwell_device.config.mode != DWELL_STREAM)
+        return;
+    dwell_send_all();
+    if (dwell_gate_v1_ < 0 ||
+        dwell_device.config.clock() - dwell_device.flushed_at < dwell_device.config.clock_hz)
+        return;
+    dwell_device.flushed_at = dwell_device.config.clock();
+    for (unsigned number = DWELL_CPUS; number--;)
+        dwell_settle(&dwell_device.cpus[number], false);
+    dwell_send_all();
+}
+
+void dwell_join(void)
+{
+    uintptr_t interrupts = dwell_port_mask();
+    struct dwell_cpu *cpu = dwell_this_cpu();
+    const struct dwell_config *config = &dwell_device.config;
+    if (DWELL_SAMPLES && config->set_timer && config->period && cpu->timer_period != config->period)
+        config->set_timer(config->period);
+    cpu->timer_period = config->period;
+    dwell_port_restore(interrupts);
+}
+
+// Gives up to three eighths of a CPU's share to arcs. Returns their size.
+static size_t dwell_plan_share(size_t share)
+{
+    struct dwell_device *device = &dwell_device;
+    size_t arcs = DWELL_COUNTS ? 16 : 0;
+    while (arcs && arcs < 1 << 16 && 2 * arcs * sizeof(struct dwell_arc) <= share / 8 * 3)
+        arcs *= 2;
+    size_t arcs_size = arcs * sizeof(struct dwell_arc), ring_size = share - arcs_size;
+    unsigned shift = ring_size >= 2048 ? 8 : 7;
+    device->arc_mask = (uint32_t)arcs - 1;
+    device->block_size = UINT32_C(1) << shift;
+    device->usable_blocks = device->ring_blocks = (uint32_t)(ring_size >> shift);
+    device->epoch_mask = DWELL_STREAM_EPOCH - 1;
+    if (device->config.mode == DWELL_STOP_WHEN_FULL) {
+        device->usable_blocks -= (uint32_t)(arcs_size >> shift) + 2;
+        device->epoch_mask = UINT32_MAX;
+    }
+    // A ring must hold several epochs, or it would lose its names.
+    while (device->config.mode == DWELL_KEEP_LAST && device->epoch_mask > device->ring_blocks / 4)
+        device->epoch_mask /= 2;
+    return arcs_size;
+}
+
+static void dwell_start_cpu(struct dwell_cpu *cpu, uint8_t *share, size_t arcs_size)
+{
+    uintptr_t interrupts = dwell_port_mask();
+    bool is_claimed = dwell_claim(cpu);
+    dwell_copy(cpu, NULL, offsetof(struct dwell_cpu, claimant));
+    cpu->arcs = (void *)share;
+    cpu->ring = cpu->writing = cpu->sending = share + arcs_size;
+    cpu->ring_end = cpu->ring + (size_t)dwell_device.ring_blocks * dwell_device.block_size;
+    cpu->halves = dwell_device.halves;
+    if (is_claimed)
+        dwell_unlock(&cpu->claimant);
+    dwell_port_restore(interrupts);
+}
+
+enum dwell_result dwell_init(const struct dwell_config *config)
+{
+    struct dwell_device *device = &dwell_device;
+    size_t padding = -(uintptr_t)config->buffer % sizeof(void *);
+    if (!config->clock || !config->clock_hz)
+        return DWELL_NO_CLOCK;
+    if (!config->output && config->mode == DWELL_STREAM)
+        return DWELL_NO_OUTPUT;
+    if (config->size < DWELL_LEAST_BUFFER + padding)
+        return DWELL_BUFFER_TOO_SMALL;
+
+    dwell_finish();
+    dwell_copy(&device->config, config, sizeof *config);
+    dwell_copy(config->buffer, NULL, config->size); // of blocks from before a reset, too
+    if (DWELL_IMAGES)
+        dwell_identify_firmware();
+    dwell_join();
+    device->run++;
+    device->epoch = (uint16_t)((device->epoch + 1) | 0x8000);
+    device->start_ticks = device->flushed_at = config->clock();
+    device->halves = device->start_ticks >> 31;
+    device->has_frame = false;
+
+    size_t share = (config->size - padding) / DWELL_CPUS & ~(sizeof(void *) - 1);
+    size_t arcs_size = dwell_plan_share(share);
+    for (unsigned number = 0; number < DWELL_CPUS; number++)
+        dwell_start_cpu(&device->cpus[number], (uint8_t *)config->buffer + padding + number * share,
+                        arcs_size);
+    dwell_barrier();
+    dwell_gate_v1_ = device->open_gate = DWELL_ALL_LEVELS;
+    return DWELL_OK;
+}
+
+void dwell_start(void)
+{
+    if (dwell_gate_v1_ == 0)
+        dwell_gate_v1_ = dwell_device.open_gate;
+}
+
+void dwell_stop(void)
+{
+    if (dwell_gate_v1_ > 0)
+        dwell_gate_v1_ = 0;
+}
+
+void dwell_set_level(int level)
+{
+    dwell_device.open_gate = level < 0 ? 1 : level < DWELL_ALL_LEVELS ? level + 1 : level;
+    if (dwell_gate_v1_ > 0)
+        dwell_gate_v1_ = dwell_device.open_gate;
+}
+
+void dwell_snapshot(void)
+{
+    dwell_freeze();
+}
+
+// A device's tasks take their names from dwell_task_switch().
+void dwell_thread_name(const char *name)
+{
+    (void)name;
+}
+
+void dwell_status(unsigned cpu, struct dwell_status *status)
+{
+    const volatile struct dwell_cpu *state = &dwell_device.cpus[cpu < DWELL_CPUS ? cpu : 0];
+    status->is_recording = cpu < DWELL_CPUS && dwell_gate_v1_ > 0;
+    status->samples = state->samples;
+    status->last_pc = state->last_pc;
+    status->period = state->timer_period;
+    status->drops = state->drops;
+}

@@ -1,0 +1,175 @@
+// The device runtime's state, and what its parts ask of each other.
+//
+// Each CPU has a share of the user's buffer: a table of arcs, then a ring of blocks. One block is
+// open, and the closed ones before it wait to be sent. Whoever touches a CPU's state first masks
+// interrupts and claims it. Only sending runs with interrupts as they were.
+#ifndef DWELL_DEVICE_STATE_H
+#define DWELL_DEVICE_STATE_H
+
+#include "dwell.h"
+#include "format/trace.h"
+#include "runtime/device/port.h"
+
+enum {
+    DWELL_EVENT_ROOM = 8 + 2 * DWELL_LARGEST_NUMBER + 5, // for any event but a definition
+    DWELL_LOSSES = DWELL_TALLY_LOST_EVENTS + 1,
+};
+
+struct dwell_arc {
+    uintptr_t site, callee;
+    uint32_t calls;
+};
+
+// Who an event belongs to: twice a task's id, or twice an interrupt's number plus one.
+typedef uint32_t dwell_context;
+
+struct dwell_cpu {
+    struct dwell_trace trace;
+    uint8_t *easy_limit; // up to here, an event needs nothing before it; NULL if none is open
+    uint32_t now, halves; // the time of the event in hand; see dwell_device.halves
+    dwell_context written_context;
+    bool must_send, has_gap;
+    uint16_t epoch; // in which it last defined its images
+
+    struct dwell_arc *arcs;
+    uint8_t *ring, *ring_end, *writing, *sending;
+    uint32_t closed, sent; // counts of blocks
+    uint32_t unwritten_losses[DWELL_LOSSES], drops;
+
+    uint8_t *sample_end, *repeats; // in the open block: the last sample's end, and its count
+    uint32_t samples, sample_due;
+    uintptr_t last_pc;
+    bool is_sampling;
+
+    // From here on, members outlast a run.
+    uint32_t claimant, sender; // locks: a CPU's number plus one, or 0
+    dwell_context context;
+    uint32_t timer_period;
+    uint32_t sites, texts; // counts of the labels that it has numbered
+    struct dwell_task *task, *interrupt;
+    struct dwell_image *image;
+};
+
+struct dwell_device {
+    struct dwell_config config;
+    uint32_t halves; // of the clock's range that have passed; the lowest bit is the clock's highest
+    uint32_t run, start_ticks, checksum;
+    uint32_t arc_mask, block_size, ring_blocks;
+    uint32_t usable_blocks; // the rest are kept for the last counts
+    uint32_t epoch_mask;    // an epoch lasts this many blocks, plus one
+    uint16_t epoch;         // each name is sent once in each; never 0
+    bool has_frame;
+    uint32_t flushed_at, frame_began_at;
+    uint32_t sender;
+    int open_gate; // what dwell_start() sets
+    struct dwell_cpu cpus[DWELL_CPUS];
+};
+
+extern struct dwell_device dwell_device;
+
+// blocks.c: the ring.
+DWELL_LOCAL uint32_t dwell_crc(const uint8_t *bytes, size_t size);
+// Leaves a block open that has this much room, or returns false.
+DWELL_LOCAL bool dwell_make_room(struct dwell_cpu *cpu, size_t size);
+DWELL_LOCAL void dwell_close_block(struct dwell_cpu *cpu, enum dwell_block_kind kind);
+// Sends blocks until only so many wait. The CPU must not be claimed.
+DWELL_LOCAL void dwell_send(struct dwell_cpu *cpu, uint32_t keep);
+
+// events.c: what goes before an event.
+DWELL_LOCAL bool dwell_make_way(struct dwell_cpu *cpu, uint32_t halves, dwell_context context);
+// Writes a record, or returns false. Its texts end at the first that is NULL.
+DWELL_LOCAL bool dwell_define(struct dwell_cpu *cpu, enum dwell_block_kind kind,
+                              const uintptr_t *numbers, unsigned number_count, const char *name,
+                              const char *file);
+DWELL_LOCAL void dwell_lose(struct dwell_cpu *cpu, enum dwell_tally what, uint32_t count);
+
+// control.c: notices the clock's wraps while no event does.
+DWELL_LOCAL void dwell_tend_clock(void);
+// calls.c. The CPU must not be claimed.
+DWELL_LOCAL void dwell_write_arcs(struct dwell_cpu *cpu);
+// images.c
+DWELL_LOCAL void dwell_identify_firmware(void);
+DWELL_LOCAL bool dwell_define_images(struct dwell_cpu *cpu);
+
+static inline struct dwell_cpu *dwell_this_cpu(void)
+{
+    return &dwell_device.cpus[DWELL_CPUS > 1 ? dwell_port_cpu() : 0];
+}
+
+static inline unsigned dwell_number_of(const struct dwell_cpu *cpu)
+{
+    return DWELL_CPUS > 1 ? (unsigned)(cpu - dwell_device.cpus) : 0;
+}
+
+static inline uint32_t dwell_lock_mark(void)
+{
+    return dwell_number_of(dwell_this_cpu()) + 1;
+}
+
+// Interrupts must be masked. Returns who holds the lock, or 0 if the caller now does.
+static inline uint32_t dwell_try_lock(uint32_t *lock)
+{
+    uint32_t holder = 0;
+#if DWELL_CPUS > 1
+    __atomic_compare_exchange_n(lock, &holder, dwell_lock_mark(), false, __ATOMIC_ACQUIRE,
+                                __ATOMIC_RELAXED);
+#else
+    holder = *(volatile uint32_t *)lock;
+    *(volatile uint32_t *)lock = 1;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+#endif
+    return holder;
+}
+
+// One CPU needs no barrier instruction, and some have none.
+static inline void dwell_barrier(void)
+{
+    if (DWELL_CPUS > 1)
+        __atomic_thread_fence(__ATOMIC_ACQ_REL);
+    else
+        __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+static inline void dwell_unlock(uint32_t *lock)
+{
+    dwell_barrier();
+    *(volatile uint32_t *)lock = 0;
+}
+
+// Interrupts must be masked. Fails only in what masking cannot keep out: a fault, an NMI, or a
+// hook in the clock.
+static inline bool dwell_claim(struct dwell_cpu *cpu)
+{
+    uint32_t holder;
+    while ((holder = dwell_try_lock(&cpu->claimant)) != 0)
+        if (DWELL_CPUS == 1 || holder == dwell_lock_mark())
+            return false;
+    return true;
+}
+
+// Ends a claim, restores interrupts, and sends if the ring is filling up.
+static inline void dwell_release(struct dwell_cpu *cpu, uintptr_t interrupts)
+{
+    dwell_unlock(&cpu->claimant);
+    dwell_port_restore(interrupts);
+    if (cpu->must_send)
+        dwell_send(cpu, dwell_device.config.sends_each_event ? 0 : dwell_device.ring_blocks / 4);
+}
+
+// Reads the clock into `now`, and makes ready for one event. Returns false if it must be dropped.
+static inline bool dwell_prepare(struct dwell_cpu *cpu, dwell_context context)
+{
+    uint32_t halves = *(volatile uint32_t *)&dwell_device.halves;
+    cpu->now = dwell_device.config.clock();
+    halves += (halves ^ cpu->now >> 31) & 1;
+    return ((uintptr_t)cpu->trace.block.at < (uintptr_t)cpu->easy_limit && halves == cpu->halves &&
+            context == cpu->written_context) ||
+           dwell_make_way(cpu, halves, context);
+}
+
+static inline dwell_context dwell_context_in(const struct dwell_cpu *cpu, uint32_t interrupt)
+{
+    return interrupt ? 2 * interrupt + 1 : DWELL_TASKS ? cpu->context : 0;
+}
+
+#endif

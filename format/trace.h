@@ -19,13 +19,18 @@ struct dwell_trace {
     uintptr_t address; // the last one in this block
 };
 
-static inline void dwell_trace_number(struct dwell_trace *trace, uintptr_t value)
+__attribute__((always_inline)) static inline uint8_t *dwell_trace_varint(uint8_t *at,
+                                                                         uintptr_t value)
 {
-    uint8_t *at = trace->block.at;
     for (; value >= 0x80; value >>= 7)
         *at++ = (uint8_t)(value | 0x80);
     *at++ = (uint8_t)value;
-    trace->block.at = at;
+    return at;
+}
+
+static inline void dwell_trace_number(struct dwell_trace *trace, uintptr_t value)
+{
+    trace->block.at = dwell_trace_varint(trace->block.at, value);
 }
 
 static inline uintptr_t dwell_trace_zigzag(uintptr_t value)
@@ -51,8 +56,9 @@ static inline void dwell_trace_open(struct dwell_trace *trace, uint8_t *buffer, 
 // An event and its first field: THREAD, INTERRUPT, REPEAT, IMAGE and the like.
 static inline void dwell_trace_event(struct dwell_trace *trace, unsigned event, uintptr_t field)
 {
-    dwell_put_byte(&trace->block, (uint8_t)event);
-    dwell_trace_number(trace, field);
+    uint8_t *at = trace->block.at;
+    *at++ = (uint8_t)event;
+    trace->block.at = dwell_trace_varint(at, field);
 }
 
 // An event whose first field is a time. Within a block, times never step back.
@@ -73,8 +79,9 @@ static inline uintptr_t dwell_trace_step(struct dwell_trace *trace, uintptr_t ad
 static inline void dwell_trace_sample(struct dwell_trace *trace, uintptr_t pc)
 {
     uintptr_t step = dwell_trace_step(trace, pc);
-    dwell_trace_event(trace, DWELL_EVENT_PC + (step & ((1u << DWELL_PC_BITS) - 1)),
-                      step >> DWELL_PC_BITS);
+    uint8_t *at = trace->block.at;
+    *at++ = (uint8_t)(DWELL_EVENT_PC + (step & ((1u << DWELL_PC_BITS) - 1)));
+    trace->block.at = dwell_trace_varint(at, step >> DWELL_PC_BITS);
 }
 
 // Both are return addresses: the callee's into its caller, and the hook's into the callee.

@@ -5,6 +5,8 @@
 #ifndef DWELL_DEVICE_H
 #define DWELL_DEVICE_H
 
+#include "dwell.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -27,6 +29,15 @@
 #endif
 #ifndef DWELL_IMAGES
 #define DWELL_IMAGES 1
+#endif
+
+#if !DWELL_ZONES && !defined(DWELL_DISABLE)
+#undef DWELL_SCOPE_
+#undef DWELL_CALL_IF_
+#undef DWELL_CLOSE_
+#define DWELL_CALL_IF_(condition, level, name, function, argument) (0 ? (void)(argument) : (void)0)
+#define DWELL_SCOPE_(level, name, function, argument) DWELL_CALL_IF_(0, 0, 0, 0, argument)
+#define DWELL_CLOSE_(level) ((void)0)
 #endif
 
 /* Keeps the hooks out of a function. The clock needs it. */
@@ -70,7 +81,7 @@ struct dwell_config {
     size_t code_size;
 };
 
-#define DWELL_LEAST_BUFFER (DWELL_CPUS * (512 + 48 * sizeof(void *)))
+#define DWELL_LEAST_BUFFER (DWELL_CPUS * (512 + 32 * sizeof(void *)))
 
 enum dwell_result { DWELL_OK, DWELL_NO_CLOCK, DWELL_NO_OUTPUT, DWELL_BUFFER_TOO_SMALL };
 

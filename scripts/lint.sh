@@ -70,7 +70,7 @@ warnings() {
         for file in "$@"; do
             ! grep -qF "\"$PWD/$file\"" build/lint/compile_commands.json || targets+=("$PWD/$file^")
         done
-        [[ ${#targets[@]} -gt 0 ]] || return 0
+        targets+=(dwell_ports) # the headers of firmware
     fi
     log=$(ninja -C build/lint -j "$(nproc)" -k 0 "${targets[@]}") ||
         { grep -v '^\[[0-9]*/\| -Werror ' <<<"$log" && return 1; }

@@ -12,6 +12,7 @@ struct task {
     void (*run)(void);
     unsigned slice; // how many ticks its turn lasts
 
+    void *tag;          // for the hooks to use
     unsigned cpus_seen; // a bit for each core that has run it
     enum { TASK_READY, TASK_RUNNING, TASK_DONE } state;
     uint32_t wakes_at;
@@ -23,7 +24,7 @@ struct task {
 // What an RTOS calls its trace hooks. Any may be null.
 struct scheduler_hooks {
     void (*cpu_started)(void);
-    void (*task_created)(const struct task *task, _Bool is_idle);
+    void (*task_created)(struct task *task, _Bool is_idle);
     void (*task_switched_in)(const struct task *task);
     void (*interrupt_entered)(enum board_irq irq);
     void (*interrupt_left)(void);

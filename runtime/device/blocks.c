@@ -19,6 +19,12 @@ uint32_t dwell_crc(const uint8_t *bytes, size_t size)
     return ~remainder;
 }
 
+// A streamed block gets its checksum as it is sent, when interrupts need not wait for it.
+static uint32_t dwell_crc_unless_streaming(const uint8_t *bytes, size_t size)
+{
+    return dwell_device.config.mode == DWELL_STREAM ? 0 : dwell_crc(bytes, size);
+}
+
 static uint8_t *dwell_block_after(const struct dwell_cpu *cpu, uint8_t *block)
 {
     block += dwell_device.block_size;
@@ -43,7 +49,7 @@ void dwell_close_block(struct dwell_cpu *cpu, enum dwell_block_kind kind)
     if (!cpu->trace.block.start)
         return;
     dwell_block_seal(&cpu->trace.block, kind, (uint8_t)dwell_number_of(cpu), (uint16_t)cpu->closed,
-                     dwell_crc);
+                     dwell_crc_unless_streaming);
     cpu->trace.block.start = cpu->easy_limit = cpu->sample_end = NULL;
     cpu->writing = dwell_block_after(cpu, cpu->writing);
     dwell_barrier();
@@ -130,9 +136,10 @@ void dwell_send(struct dwell_cpu *cpu, uint32_t keep)
     // Counted first, since the output may make events of its own.
     for (uint32_t waiting = dwell_blocks_waiting(cpu); waiting > keep; waiting--) {
         dwell_barrier();
-        size_t payload = cpu->sending[DWELL_HEADER_LENGTH_AT]; // a block has at most 256 bytes
-        config->output(cpu->sending, DWELL_HEADER_SIZE + payload + DWELL_CHECKSUM_SIZE,
-                       config->context);
+        uint8_t *block = cpu->sending;
+        size_t size = DWELL_HEADER_SIZE + (size_t)block[DWELL_HEADER_LENGTH_AT]; // under 256
+        dwell_store_little_endian(block + size, dwell_crc(block, size), DWELL_CHECKSUM_SIZE);
+        config->output(block, size + DWELL_CHECKSUM_SIZE, config->context);
         dwell_retire_block(cpu);
     }
     dwell_unlock(lock);

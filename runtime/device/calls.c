@@ -4,51 +4,60 @@
 #if DWELL_COUNTS
 enum { DWELL_PROBES = 8 };
 
-static inline struct dwell_arc *dwell_arc_at(const struct dwell_cpu *cpu, uintptr_t index)
+static DWELL_INLINE struct dwell_arc *dwell_arc_at(const struct dwell_cpu *cpu, uint32_t offset)
 {
-    return &cpu->arcs[index & dwell_device.arc_mask];
+    return (void *)((uint8_t *)cpu->arcs + offset);
 }
 
-static inline uintptr_t dwell_arc_home(uintptr_t site, uintptr_t callee)
+static DWELL_INLINE uint32_t dwell_arc_hash(uintptr_t site, uintptr_t callee, dwell_context context)
 {
-    return (uint32_t)(site + (callee << 5)) * UINT32_C(0x9e3779b1) >> 16;
+    return (uint32_t)(site + (callee << 5) + context) * UINT32_C(0x9e3779b1) >> 12;
 }
 
-// An arc's calls are of all tasks, so they go under none.
+static inline bool dwell_arc_is(const struct dwell_arc *arc, uintptr_t site, uintptr_t callee,
+                                dwell_context context)
+{
+    return arc->site == site && arc->callee == callee && (!DWELL_TASKS || arc->context == context);
+}
+
 static void dwell_write_arc(struct dwell_cpu *cpu, struct dwell_arc *arc)
 {
-    if (arc->calls && dwell_prepare(cpu, 0))
-        dwell_trace_arc(&cpu->trace, arc->site, arc->callee, arc->calls);
-    else if (arc->calls)
-        dwell_lose(cpu, DWELL_TALLY_LOST_CALLS, arc->calls);
+    uint32_t calls = (uint32_t)arc->calls;
+    if (calls && dwell_prepare_slowly(cpu, (dwell_context)arc->context))
+        dwell_trace_arc(&cpu->trace, arc->site, arc->callee, calls);
+    else if (calls)
+        dwell_lose(cpu, DWELL_TALLY_LOST_CALLS, calls);
     arc->calls = 0;
 }
 
 void dwell_write_arcs(struct dwell_cpu *cpu)
 {
-    for (uintptr_t index = 0; index <= dwell_device.arc_mask; index++) {
+    for (uint32_t index = 0; index < dwell_device.arc_count; index++) {
         uintptr_t interrupts = dwell_port_mask();
         if (!dwell_claim(cpu)) {
             dwell_port_restore(interrupts);
             return;
         }
-        dwell_write_arc(cpu, dwell_arc_at(cpu, index));
+        dwell_write_arc(cpu, &cpu->arcs[index]);
         dwell_release(cpu, interrupts);
     }
 }
 
 __attribute__((used, flatten)) bool dwell_count_known_call(uintptr_t site, uintptr_t callee)
 {
-    if (dwell_gate_v1_ <= 0)
-        return true;
     uintptr_t interrupts = dwell_port_mask();
     struct dwell_cpu *cpu = dwell_this_cpu();
     bool is_counted = false;
-    if (DWELL_CPUS == 1 ? !cpu->claimant : dwell_claim(cpu)) {
-        struct dwell_arc *arc = dwell_arc_at(cpu, dwell_arc_home(site, callee));
-        is_counted = arc->site == site && arc->callee == callee && (int32_t)arc->calls >= 0;
-        if (is_counted)
-            arc->calls++;
+    if (DWELL_CPUS == 1 || dwell_claim(cpu)) {
+        uint32_t mask = dwell_device.arc_offset_mask;
+        if (mask) {
+            dwell_context context = dwell_context_in(cpu, 0);
+            struct dwell_arc *arc = dwell_arc_at(cpu, dwell_arc_hash(site, callee, context) & mask);
+            uintptr_t calls = arc->calls + 1;
+            is_counted = (int32_t)calls >= 0 && dwell_arc_is(arc, site, callee, context);
+            if (is_counted)
+                arc->calls = calls;
+        }
         if (DWELL_CPUS > 1)
             dwell_unlock(&cpu->claimant);
     }
@@ -57,24 +66,29 @@ __attribute__((used, flatten)) bool dwell_count_known_call(uintptr_t site, uintp
 }
 
 // The arc's own entry near its home, or else the one there with the fewest calls.
-static struct dwell_arc *dwell_find_arc(struct dwell_cpu *cpu, uintptr_t home, uintptr_t site,
-                                        uintptr_t callee)
+static struct dwell_arc *dwell_find_arc(struct dwell_cpu *cpu, uintptr_t site, uintptr_t callee,
+                                        uint32_t mask)
 {
-    struct dwell_arc *least = dwell_arc_at(cpu, home);
-    for (uintptr_t probe = 0; probe < DWELL_PROBES; probe++) {
-        struct dwell_arc *arc = dwell_arc_at(cpu, home + probe);
-        if (arc->site == site && arc->callee == callee)
+    dwell_context context = dwell_context_in(cpu, 0);
+    uint32_t offset = dwell_arc_hash(site, callee, context);
+    struct dwell_arc *least = dwell_arc_at(cpu, offset & mask);
+    for (unsigned probe = 0; probe < DWELL_PROBES; probe++, offset += (uint32_t)sizeof *least) {
+        struct dwell_arc *arc = dwell_arc_at(cpu, offset & mask);
+        if (dwell_arc_is(arc, site, callee, context))
             return arc;
         least = arc->calls < least->calls ? arc : least;
     }
     dwell_write_arc(cpu, least);
     least->site = site;
     least->callee = callee;
+    least->context = context;
     return least;
 }
 
 __attribute__((used)) void dwell_count_new_call(uintptr_t site, uintptr_t callee)
 {
+    if (dwell_gate_v1_ <= 0)
+        return;
     uintptr_t interrupts = dwell_port_mask();
     struct dwell_cpu *cpu = dwell_this_cpu();
     if (!dwell_claim(cpu)) {
@@ -82,8 +96,9 @@ __attribute__((used)) void dwell_count_new_call(uintptr_t site, uintptr_t callee
         dwell_port_restore(interrupts);
         return;
     }
-    if (dwell_gate_v1_ > 0) {
-        struct dwell_arc *arc = dwell_find_arc(cpu, dwell_arc_home(site, callee), site, callee);
+    uint32_t mask = dwell_device.arc_offset_mask;
+    if (mask) {
+        struct dwell_arc *arc = dwell_find_arc(cpu, site, callee, mask);
         if ((int32_t)++arc->calls < 0)
             dwell_write_arc(cpu, arc);
     }

@@ -13,6 +13,14 @@ static void dwell_copy(volatile void *to, const void *from, size_t size)
         ((volatile uint8_t *)to)[i] = from ? ((const uint8_t *)from)[i] : 0;
 }
 
+static void dwell_set_gate(int gate)
+{
+    if (DWELL_COUNTS)
+        dwell_device.arc_offset_mask =
+            gate > 0 ? (dwell_device.arc_count - 1) * (uint32_t)sizeof(struct dwell_arc) : 0;
+    dwell_gate_v1_ = gate;
+}
+
 void dwell_tend_clock(void)
 {
     uint32_t halves = *(volatile uint32_t *)&dwell_device.halves;
@@ -31,7 +39,7 @@ static void dwell_settle(struct dwell_cpu *cpu, bool ends_run)
         return;
     }
     if (!cpu->easy_limit && cpu->drops)
-        dwell_prepare(cpu, 0); // for the losses
+        dwell_prepare_slowly(cpu, 0); // for the losses
     dwell_close_block(cpu, DWELL_BLOCK_TRACE);
     if (ends_run && dwell_make_room(cpu, 0)) {
         cpu->trace.block.at = cpu->trace.block.start + DWELL_HEADER_SIZE;
@@ -46,11 +54,12 @@ static void dwell_send_all(void)
         dwell_send(&dwell_device.cpus[number], 0);
 }
 
-void dwell_freeze(void)
+// Not inlined, so that the linker keeps it for a debugger to call.
+__attribute__((noinline)) void dwell_freeze(void)
 {
     if (dwell_gate_v1_ < 0)
         return;
-    dwell_gate_v1_ = -1;
+    dwell_set_gate(-1);
     dwell_barrier();
     dwell_device.usable_blocks = dwell_device.ring_blocks;
     for (unsigned number = DWELL_CPUS; number--;) {
@@ -95,18 +104,21 @@ void dwell_join(void)
     dwell_port_restore(interrupts);
 }
 
-// Gives up to three eighths of a CPU's share to arcs. Returns their size.
+// Gives up to half of a CPU's share to arcs, or a quarter if the ring must take them all at the
+// end. Returns their size.
 static size_t dwell_plan_share(size_t share)
 {
     struct dwell_device *device = &dwell_device;
-    size_t arcs = DWELL_COUNTS ? 16 : 0;
-    while (arcs && arcs < 1 << 16 && 2 * arcs * sizeof(struct dwell_arc) <= share / 8 * 3)
+    size_t arcs = DWELL_COUNTS ? 8 : 0,
+           room = device->config.mode == DWELL_STREAM ? share / 2 : share / 4;
+    while (arcs && arcs < 1 << 15 && 2 * arcs * sizeof(struct dwell_arc) <= room)
         arcs *= 2;
     size_t arcs_size = arcs * sizeof(struct dwell_arc), ring_size = share - arcs_size;
     unsigned shift = ring_size >= 2048 ? 8 : 7;
-    device->arc_mask = (uint32_t)arcs - 1;
+    device->arc_count = (uint32_t)arcs;
     device->block_size = UINT32_C(1) << shift;
     device->usable_blocks = device->ring_blocks = (uint32_t)(ring_size >> shift);
+    device->blocks_to_keep = device->config.sends_each_event ? 0 : device->ring_blocks / 4;
     device->epoch_mask = DWELL_STREAM_EPOCH - 1;
     if (device->config.mode == DWELL_STOP_WHEN_FULL) {
         device->usable_blocks -= (uint32_t)(arcs_size >> shift) + 2;
@@ -161,27 +173,27 @@ enum dwell_result dwell_init(const struct dwell_config *config)
         dwell_start_cpu(&device->cpus[number], (uint8_t *)config->buffer + padding + number * share,
                         arcs_size);
     dwell_barrier();
-    dwell_gate_v1_ = device->open_gate = DWELL_ALL_LEVELS;
+    dwell_set_gate(device->open_gate = DWELL_ALL_LEVELS);
     return DWELL_OK;
 }
 
 void dwell_start(void)
 {
     if (dwell_gate_v1_ == 0)
-        dwell_gate_v1_ = dwell_device.open_gate;
+        dwell_set_gate(dwell_device.open_gate);
 }
 
 void dwell_stop(void)
 {
     if (dwell_gate_v1_ > 0)
-        dwell_gate_v1_ = 0;
+        dwell_set_gate(0);
 }
 
 void dwell_set_level(int level)
 {
     dwell_device.open_gate = level < 0 ? 1 : level < DWELL_ALL_LEVELS ? level + 1 : level;
     if (dwell_gate_v1_ > 0)
-        dwell_gate_v1_ = dwell_device.open_gate;
+        dwell_set_gate(dwell_device.open_gate);
 }
 
 void dwell_snapshot(void)

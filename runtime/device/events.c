@@ -12,7 +12,7 @@ bool dwell_define(struct dwell_cpu *cpu, enum dwell_block_kind kind, const uintp
                   unsigned number_count, const char *name, const char *file)
 {
     // The texts take up to three eighths of a block, so that a new block always has room.
-    unsigned longest = dwell_device.block_size / 4 - 1, texts = !!name + !!file;
+    unsigned longest = dwell_device.block_size / 4 - 1, texts = file ? 2 : name ? 1 : 0;
     size_t numbers_size = kind == DWELL_BLOCK_IMAGES ? 3 * DWELL_LARGEST_NUMBER : 12;
     size_t texts_size = file ? longest + longest / 2 + 2 : name ? longest + 1 : 0;
     if (!dwell_make_room(cpu, 3 + numbers_size + texts_size))
@@ -54,6 +54,7 @@ static bool dwell_define_task(struct dwell_cpu *cpu)
 bool dwell_make_way(struct dwell_cpu *cpu, uint32_t halves, dwell_context context)
 {
     enum { CONTEXT_ROOM = 6, GAP_ROOM = 4 };
+    halves += (halves ^ cpu->now >> 31) & 1;
     if (halves != cpu->halves) {
         // Times within a block are 32-bit steps, so a block must not span the clock's range.
         dwell_close_block(cpu, DWELL_BLOCK_TRACE);
@@ -78,4 +79,11 @@ bool dwell_make_way(struct dwell_cpu *cpu, uint32_t halves, dwell_context contex
     else
         cpu->easy_limit = cpu->trace.block.limit - DWELL_EVENT_ROOM;
     return true;
+}
+
+bool dwell_prepare_slowly(struct dwell_cpu *cpu, dwell_context context)
+{
+    uint32_t halves = *(volatile uint32_t *)&dwell_device.halves;
+    cpu->now = dwell_device.config.clock();
+    return dwell_make_way(cpu, halves, context);
 }

@@ -13,7 +13,8 @@ static const uint8_t *dwell_code_at(uintptr_t address)
 void dwell_identify_firmware(void)
 {
     struct dwell_config *config = &dwell_device.config;
-    config->code = dwell_code_at(config->code_size ? (uintptr_t)config->code : (uintptr_t)dwell_init);
+    config->code =
+        dwell_code_at(config->code_size ? (uintptr_t)config->code : (uintptr_t)dwell_init);
     config->code_size = config->code_size ? config->code_size : DWELL_OWN_CODE_SIZE;
     dwell_device.checksum = dwell_crc(config->code, config->code_size);
 }

@@ -22,7 +22,8 @@ static void dwell_pause(uint32_t ticks)
 {
     if (ticks)
         for (uint32_t since = dwell_device.config.clock();
-             dwell_device.config.clock() - since < ticks;) {}
+             dwell_device.config.clock() - since < ticks;) {
+        }
 }
 
 void dwell_write_words(const void *bytes, size_t size, void *word_port)

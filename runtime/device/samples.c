@@ -3,14 +3,15 @@
 
 #if DWELL_SAMPLES
 // Ticks that never came, because interrupts were masked or a handler was sending.
-static void dwell_count_missed_ticks(struct dwell_cpu *cpu, uint32_t period)
+__attribute__((noinline)) static void dwell_count_missed_ticks(struct dwell_cpu *cpu,
+                                                               uint32_t period)
 {
     int32_t late = (int32_t)(cpu->now - cpu->sample_due + period / 64);
-    for (; cpu->is_sampling && late >= (int32_t)period; late -= (int32_t)period)
+    for (; cpu->is_sampling && period && late >= (int32_t)period; late -= (int32_t)period)
         dwell_lose(cpu, DWELL_TALLY_LOST_SAMPLES, 1);
 }
 
-static inline void dwell_write_sample(struct dwell_cpu *cpu, uintptr_t pc, uint32_t period)
+static DWELL_INLINE void dwell_write_sample(struct dwell_cpu *cpu, uintptr_t pc, uint32_t period)
 {
     struct dwell_trace *trace = &cpu->trace;
     if (cpu->now - cpu->sample_due + period / 8 > period / 4 || !cpu->sample_end) {
@@ -41,7 +42,7 @@ void dwell_sample_interrupt(uintptr_t pc, uint32_t interrupt)
         return;
     }
     uint32_t period = dwell_device.config.period;
-    if (dwell_gate_v1_ <= 0 || cpu->timer_period != period || !period) {
+    if (dwell_gate_v1_ <= 0 || cpu->timer_period != period) {
         dwell_join();
         dwell_tend_clock();
         cpu->is_sampling = false;

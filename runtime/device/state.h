@@ -10,22 +10,25 @@
 #include "format/trace.h"
 #include "runtime/device/port.h"
 
+// For the few steps that every event takes, which -Os would otherwise make calls.
+#define DWELL_INLINE __attribute__((always_inline)) inline
+
 enum {
     DWELL_EVENT_ROOM = 8 + 2 * DWELL_LARGEST_NUMBER + 5, // for any event but a definition
     DWELL_LOSSES = DWELL_TALLY_LOST_EVENTS + 1,
 };
 
-struct dwell_arc {
-    uintptr_t site, callee;
-    uint32_t calls;
-};
-
 // Who an event belongs to: twice a task's id, or twice an interrupt's number plus one.
 typedef uint32_t dwell_context;
 
+// Its size is a power of two.
+struct dwell_arc {
+    uintptr_t site, callee, context, calls;
+};
+
 struct dwell_cpu {
     struct dwell_trace trace;
-    uint8_t *easy_limit; // up to here, an event needs nothing before it; NULL if none is open
+    uint8_t *easy_limit;  // up to here, an event needs nothing before it; NULL if none is open
     uint32_t now, halves; // the time of the event in hand; see dwell_device.halves
     dwell_context written_context;
     bool must_send, has_gap;
@@ -54,10 +57,12 @@ struct dwell_device {
     struct dwell_config config;
     uint32_t halves; // of the clock's range that have passed; the lowest bit is the clock's highest
     uint32_t run, start_ticks, checksum;
-    uint32_t arc_mask, block_size, ring_blocks;
-    uint32_t usable_blocks; // the rest are kept for the last counts
-    uint32_t epoch_mask;    // an epoch lasts this many blocks, plus one
-    uint16_t epoch;         // each name is sent once in each; never 0
+    uint32_t arc_count, block_size, ring_blocks;
+    uint32_t arc_offset_mask; // in bytes; 0 while nothing is counted, so the hook tests only this
+    uint32_t blocks_to_keep;  // when an event stops to send
+    uint32_t usable_blocks;   // the rest are kept for the last counts
+    uint32_t epoch_mask;      // an epoch lasts this many blocks, plus one
+    uint16_t epoch;           // each name is sent once in each; never 0
     bool has_frame;
     uint32_t flushed_at, frame_began_at;
     uint32_t sender;
@@ -76,7 +81,10 @@ DWELL_LOCAL void dwell_close_block(struct dwell_cpu *cpu, enum dwell_block_kind 
 DWELL_LOCAL void dwell_send(struct dwell_cpu *cpu, uint32_t keep);
 
 // events.c: what goes before an event.
+// `halves` is dwell_device.halves as it was before `now` was read.
 DWELL_LOCAL bool dwell_make_way(struct dwell_cpu *cpu, uint32_t halves, dwell_context context);
+// dwell_prepare(), where size matters more than speed.
+DWELL_LOCAL bool dwell_prepare_slowly(struct dwell_cpu *cpu, dwell_context context);
 // Writes a record, or returns false. Its texts end at the first that is NULL.
 DWELL_LOCAL bool dwell_define(struct dwell_cpu *cpu, enum dwell_block_kind kind,
                               const uintptr_t *numbers, unsigned number_count, const char *name,
@@ -91,7 +99,7 @@ DWELL_LOCAL void dwell_write_arcs(struct dwell_cpu *cpu);
 DWELL_LOCAL void dwell_identify_firmware(void);
 DWELL_LOCAL bool dwell_define_images(struct dwell_cpu *cpu);
 
-static inline struct dwell_cpu *dwell_this_cpu(void)
+static DWELL_INLINE struct dwell_cpu *dwell_this_cpu(void)
 {
     return &dwell_device.cpus[DWELL_CPUS > 1 ? dwell_port_cpu() : 0];
 }
@@ -107,7 +115,7 @@ static inline uint32_t dwell_lock_mark(void)
 }
 
 // Interrupts must be masked. Returns who holds the lock, or 0 if the caller now does.
-static inline uint32_t dwell_try_lock(uint32_t *lock)
+static DWELL_INLINE uint32_t dwell_try_lock(uint32_t *lock)
 {
     uint32_t holder = 0;
 #if DWELL_CPUS > 1
@@ -122,7 +130,7 @@ static inline uint32_t dwell_try_lock(uint32_t *lock)
 }
 
 // One CPU needs no barrier instruction, and some have none.
-static inline void dwell_barrier(void)
+static DWELL_INLINE void dwell_barrier(void)
 {
     if (DWELL_CPUS > 1)
         __atomic_thread_fence(__ATOMIC_ACQ_REL);
@@ -130,7 +138,7 @@ static inline void dwell_barrier(void)
         __atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
-static inline void dwell_unlock(uint32_t *lock)
+static DWELL_INLINE void dwell_unlock(uint32_t *lock)
 {
     dwell_barrier();
     *(volatile uint32_t *)lock = 0;
@@ -138,7 +146,7 @@ static inline void dwell_unlock(uint32_t *lock)
 
 // Interrupts must be masked. Fails only in what masking cannot keep out: a fault, an NMI, or a
 // hook in the clock.
-static inline bool dwell_claim(struct dwell_cpu *cpu)
+static DWELL_INLINE bool dwell_claim(struct dwell_cpu *cpu)
 {
     uint32_t holder;
     while ((holder = dwell_try_lock(&cpu->claimant)) != 0)
@@ -148,26 +156,25 @@ static inline bool dwell_claim(struct dwell_cpu *cpu)
 }
 
 // Ends a claim, restores interrupts, and sends if the ring is filling up.
-static inline void dwell_release(struct dwell_cpu *cpu, uintptr_t interrupts)
+static DWELL_INLINE void dwell_release(struct dwell_cpu *cpu, uintptr_t interrupts)
 {
     dwell_unlock(&cpu->claimant);
     dwell_port_restore(interrupts);
     if (cpu->must_send)
-        dwell_send(cpu, dwell_device.config.sends_each_event ? 0 : dwell_device.ring_blocks / 4);
+        dwell_send(cpu, dwell_device.blocks_to_keep);
 }
 
 // Reads the clock into `now`, and makes ready for one event. Returns false if it must be dropped.
-static inline bool dwell_prepare(struct dwell_cpu *cpu, dwell_context context)
+static DWELL_INLINE bool dwell_prepare(struct dwell_cpu *cpu, dwell_context context)
 {
     uint32_t halves = *(volatile uint32_t *)&dwell_device.halves;
     cpu->now = dwell_device.config.clock();
-    halves += (halves ^ cpu->now >> 31) & 1;
     return ((uintptr_t)cpu->trace.block.at < (uintptr_t)cpu->easy_limit && halves == cpu->halves &&
-            context == cpu->written_context) ||
+            !((halves << 31 ^ cpu->now) >> 31) && context == cpu->written_context) ||
            dwell_make_way(cpu, halves, context);
 }
 
-static inline dwell_context dwell_context_in(const struct dwell_cpu *cpu, uint32_t interrupt)
+static DWELL_INLINE dwell_context dwell_context_in(const struct dwell_cpu *cpu, uint32_t interrupt)
 {
     return interrupt ? 2 * interrupt + 1 : DWELL_TASKS ? cpu->context : 0;
 }

@@ -15,7 +15,8 @@ static const char *dwell_file_name(const char *path)
 }
 
 // Returns the label's id, or 0 if the event must be dropped.
-static uint32_t dwell_define_label(struct dwell_cpu *cpu, struct dwell_site *site, const char *text)
+__attribute__((noinline)) static uint32_t
+dwell_define_label(struct dwell_cpu *cpu, struct dwell_site *site, const char *text)
 {
     uint32_t id = site->label & DWELL_ID_MASK, epoch = dwell_device.epoch;
     if (text)
@@ -33,8 +34,9 @@ static uint32_t dwell_define_label(struct dwell_cpu *cpu, struct dwell_site *sit
 }
 
 // A begin's label goes in its first byte, where it fits.
-static inline bool dwell_write_event(struct dwell_cpu *cpu, unsigned event, struct dwell_site *site,
-                                     const int64_t *value, const char *text)
+static DWELL_INLINE bool dwell_write_event(struct dwell_cpu *cpu, unsigned event,
+                                           struct dwell_site *site, const int64_t *value,
+                                           const char *text)
 {
     if (!dwell_prepare(cpu, dwell_context_in(cpu, dwell_port_interrupt())))
         return false;
@@ -65,8 +67,8 @@ static inline bool dwell_write_event(struct dwell_cpu *cpu, unsigned event, stru
     return true;
 }
 
-static void dwell_record(struct dwell_site *site, unsigned event, const int64_t *value,
-                         const char *text)
+static DWELL_INLINE void dwell_record_inline(struct dwell_site *site, unsigned event,
+                                             const int64_t *value, const char *text)
 {
     uintptr_t interrupts = dwell_port_mask();
     struct dwell_cpu *cpu = dwell_this_cpu();
@@ -82,10 +84,22 @@ static void dwell_record(struct dwell_site *site, unsigned event, const int64_t 
         dwell_port_restore(interrupts);
 }
 
+static void dwell_record(struct dwell_site *site, unsigned event, const int64_t *value,
+                         const char *text)
+{
+    dwell_record_inline(site, event, value, text);
+}
+
+// The commonest events have a shorter copy of their own. An end has no site.
+static void dwell_record_plain(struct dwell_site *site)
+{
+    dwell_record_inline(site, site ? DWELL_EVENT_BEGIN : DWELL_EVENT_END, NULL, NULL);
+}
+
 void dwell_begin_(struct dwell_site *site, int unused)
 {
     (void)unused;
-    dwell_record(site, DWELL_EVENT_BEGIN, NULL, NULL);
+    dwell_record_plain(site);
 }
 
 void dwell_begin_value_(struct dwell_site *site, int64_t value)
@@ -100,7 +114,7 @@ void dwell_begin_named_(struct dwell_site *site, const char *text)
 
 void dwell_end_(void)
 {
-    dwell_record(NULL, DWELL_EVENT_END, NULL, NULL);
+    dwell_record_plain(NULL);
 }
 
 void dwell_mark_(struct dwell_site *site, int64_t value)

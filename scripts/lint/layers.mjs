@@ -11,7 +11,8 @@ const MAY_USE = {
     format: [],
     'runtime/core': [],
     'runtime/arch': ['runtime/core'],
-    'runtime/port': ['runtime/core', 'runtime/arch'],
+    'runtime/device': [],
+    'runtime/port': ['runtime/core', 'runtime/arch', 'runtime/device'],
     'src/base': [],
     'src/profile': src('base'),
     'src/capture': src('base', 'profile'),
@@ -27,7 +28,7 @@ const MAY_USE = {
 };
 
 // These go into firmware, which may have no C library.
-const FREESTANDING = ['format', 'runtime/core'];
+const FREESTANDING = ['format', 'runtime/core', 'runtime/device'];
 const COMPILER_HEADER = /^(float|limits|std(align|arg|atomic|bool|def|int|noreturn))\.h$/;
 
 const isUnder = (file, folder) => file.startsWith(`${folder}/`);

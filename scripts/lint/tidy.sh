@@ -10,11 +10,11 @@ else
     # The programs that tests and benchmarks record crash, leak and waste time on purpose.
     language=(-std=gnu11 -D_GNU_SOURCE)
     [[ $file == *.c ]] || language=(-std=gnu++17)
-    # One for another machine says so in a line such as "// lint: --target=arm-none-eabi".
-    read -r -a target <<<"$(sed -n 's|^// lint: ||p' "$file")"
+    # One for another machine says so in lines such as "// lint: --target=arm-none-eabi".
+    read -r -a target <<<"$(sed -n 's|^// lint: ||p' "$file" | paste -s -d ' ')"
     [[ ${#target[@]} -gt 0 || $(uname -m) != x86_64 ]] || target=(-mavx2)
     options=('--checks=-clang-analyzer-*,-*-exception-escape,-misc-no-recursion,-readability-*,-performance-*'
-        -- "${language[@]}" "${includes[@]}" "${target[@]}")
+        -- "${language[@]}" "${target[@]}" "${includes[@]}")
 fi
 
 fingerprint() {

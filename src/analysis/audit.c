@@ -193,18 +193,25 @@ static void note_losses(const struct profile *profile, bool is_of_zones, note_li
 {
     static const struct {
         enum dwell_tally tally;
-        const char *noun, *cure;
+        const char *noun, *cure, *cure_on_device;
     } losses[] = {
-        {DWELL_TALLY_LOST_SAMPLES, "sample", "Record with a lower -F or a smaller --stack-size."},
-        {DWELL_TALLY_LOST_CALLS, "call", "Give the program more memory."},
+        {DWELL_TALLY_LOST_SAMPLES, "sample", "Record with a lower -F or a smaller --stack-size.",
+         "Sample with a longer period, enlarge the buffer, or mask interrupts for less long."},
+        {DWELL_TALLY_LOST_CALLS, "call", "Give the program more memory.",
+         "Enlarge the buffer, or flush it more often."},
         {DWELL_TALLY_LOST_EVENTS, "event",
-         "Record with a larger --zone-buffer or with --zone-wait."},
+         "Record with a larger --zone-buffer or with --zone-wait.",
+         "Enlarge the buffer, or flush it more often."},
     };
+    bool has_host = false;
+    vec_each (run, &profile->runs)
+        has_host |= run->has_stacks || run->host;
     for (size_t i = 0; i < COUNT_OF(losses); i++) {
         int64_t lost = profile_tally(profile, losses[i].tally);
         if (lost && (!is_of_zones || losses[i].tally == DWELL_TALLY_LOST_EVENTS))
-            notes_add(notes, losses[i].cure, "%s %s%s lost while recording.",
-                      format_count(lost).text, losses[i].noun, lost == 1 ? " was" : "s were");
+            notes_add(notes, has_host ? losses[i].cure : losses[i].cure_on_device,
+                      "%s %s%s lost while recording.", format_count(lost).text, losses[i].noun,
+                      lost == 1 ? " was" : "s were");
     }
 }
 

@@ -141,15 +141,33 @@ static struct source_frame pop_outermost(source_frame_vec *chain)
     return source;
 }
 
+// Firmware's linker scripts would misplace a section of dwell's own, so there it goes by its names.
+static bool is_device_runtime(struct binary *binary, const struct symbol *symbol)
+{
+    static const char entry[] = "dwell_init";
+    static const char *const prefixes[] = {"dwell_", "__gnu_mcount_nc", "_mcount",
+                                           "__cyg_profile_"};
+    for (size_t i = 0; symbol && i < COUNT_OF(prefixes); i++)
+        if (string_starts_with(symbol->name, prefixes[i]))
+            return symbol_table_find_global(binary_symbols(binary), entry, sizeof entry - 1);
+    return false;
+}
+
+static frame_id runtime_frame(struct builder *builder)
+{
+    location_id runtime = builder_placeholder(builder, DWELL_ROLE_RUNTIME);
+    return builder->profile->locations.items[runtime].frame;
+}
+
 frame_id symbolizer_frame(struct symbolizer *symbolizer, uint64_t address)
 {
     struct builder *builder = symbolizer->builder;
-    if (symbolizer->is_runtime || address - symbolizer->runtime_start < symbolizer->runtime_size) {
-        location_id runtime = builder_placeholder(builder, DWELL_ROLE_RUNTIME);
-        return builder->profile->locations.items[runtime].frame;
-    }
-
+    if (symbolizer->is_runtime || address - symbolizer->runtime_start < symbolizer->runtime_size)
+        return runtime_frame(builder);
     const struct symbol *symbol = symbol_at(symbolizer->binary, address);
+    if (is_device_runtime(symbolizer->binary, symbol))
+        return runtime_frame(builder);
+
     source_frame_vec *chain = &symbolizer->chain;
     dwarf_index_lookup(binary_dwarf(symbolizer->binary), address, chain);
     if (chain->count == 0)

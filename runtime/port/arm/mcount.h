@@ -14,8 +14,12 @@ __attribute__((naked, used)) void __gnu_mcount_nc(void)
             "   ldr r0, [sp, #20]\n"
             "   mov r1, lr\n"
             "   bl dwell_count_known_call\n"
+#ifdef __thumb2__
+            "   cbnz r0, 1f\n"
+#else
             "   cmp r0, #0\n"
             "   bne 1f\n"
+#endif
             "   ldr r0, [sp, #20]\n"
             "   ldr r1, [sp, #16]\n"
 #ifdef __ARM_PCS_VFP

@@ -7,9 +7,9 @@
  *    has no interrupts. Give dwell_init() a buffer, a clock and an output. The clock is any counter
  *    that runs up through all 32 bits; turn one that runs down with ~, and widen a narrower one.
  *
- * 2. Samples. Start a periodic timer, and from its handler call dwell_sample() with the address that
- *    was interrupted. Put the timer's period, in ticks of the clock, in dwell_config.period. Give it
- *    the highest priority, or other handlers are never seen.
+ * 2. Samples. Start a periodic timer, and from its handler call dwell_sample() with the address
+ * that was interrupted. Put the timer's period, in ticks of the clock, in dwell_config.period. Give
+ * it the highest priority, or other handlers are never seen.
  *
  * 3. Call counts. -finstrument-functions works already. -pg is about twice as quick, and needs the
  *    hook that your compiler calls: compile an empty function with -pg -S to see its name and what

@@ -19,19 +19,19 @@ void dwell_systick_timer(uint32_t period);
 
 /* Defines an interrupt handler that takes a sample, and then calls `next`: an RTOS's own handler,
  * a function that clears the interrupt, or dwell_no_handler. `next` must not be static. */
-#define DWELL_TIMER_HANDLER(name, next)                                    \
-    __attribute__((naked, no_instrument_function)) void name(void)         \
-    {                                                                      \
-        __asm__(".syntax unified\n"                                        \
-                "   mov r0, sp\n"                                          \
-                "   mov r1, lr\n"                                          \
+#define DWELL_TIMER_HANDLER(name, next)                                   \
+    __attribute__((naked, no_instrument_function)) void name(void)        \
+    {                                                                     \
+        __asm__(".syntax unified\n"                                       \
+                "   mov r0, sp\n"                                         \
+                "   mov r1, lr\n"                                         \
                 "   lsls r1, #29\n" /* bit 2 says which stack was used */ \
-                "   bpl 1f\n"                                              \
-                "   mrs r0, psp\n"                                         \
-                "1: push {r4, lr}\n"                                       \
-                "   bl dwell_sample_exception\n"                           \
-                "   bl " #next "\n"                                        \
-                "   pop {r4, pc}\n");                                      \
+                "   bpl 1f\n"                                             \
+                "   mrs r0, psp\n"                                        \
+                "1: push {r4, lr}\n"                                      \
+                "   bl dwell_sample_exception\n"                          \
+                "   bl " #next "\n"                                       \
+                "   pop {r4, pc}\n");                                     \
     }
 
 void dwell_no_handler(void);

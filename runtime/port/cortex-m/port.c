@@ -90,10 +90,8 @@ __attribute__((used)) void dwell_no_handler(void)
 {
 }
 
-#if DWELL_SAMPLES
 __attribute__((used)) void dwell_sample_exception(const uint32_t *frame)
 {
     enum { PC = 6, PSR = 7, EXCEPTION_MASK = 0x1ff };
     dwell_sample_interrupt(frame[PC], frame[PSR] & EXCEPTION_MASK);
 }
-#endif

@@ -66,14 +66,18 @@ static bool try_moved(struct image *image, struct binary *binary, uint64_t *budg
     return image->binary;
 }
 
-static void search(struct image *image, const struct catalog *catalog, uint64_t *budget)
+// Firmware may carry a job as data, so it is the last place to look for one.
+static void search(struct image *image, const struct catalog *catalog, struct binary *firmware,
+                   uint64_t *budget)
 {
     for (size_t i = 0; i < catalog->given; i++)
         if (try_at(image, catalog->open.items[i], image->start, budget))
             return;
     for (size_t i = 0; i < catalog->given && image->size; i++)
-        if (try_moved(image, catalog->open.items[i], budget))
+        if (catalog->open.items[i] != firmware && try_moved(image, catalog->open.items[i], budget))
             return;
+    if (firmware && image->size)
+        try_moved(image, firmware, budget);
 }
 
 // The first given binary that no job has claimed.
@@ -122,11 +126,14 @@ void images_match(struct images *images, struct decoder *decoder, uint64_t *budg
     images->address_mask = (pointer_size == 8 ? UINT64_MAX : UINT32_MAX) & ~thumb_bit;
 
     images_define(images, decoder, &(struct record_fields){.texts = {{(const uint8_t *)"", 0}}});
-    vec_each (image, &images->all) {
+    vec_each (image, &images->all)
         image->start &= images->address_mask;
-        search(image, catalog, budget);
-    }
-    if (!find(images, FIRMWARE)->binary)
+    struct image *firmware = find(images, FIRMWARE);
+    search(firmware, catalog, NULL, budget);
+    vec_each (image, &images->all)
+        if (image != firmware)
+            search(image, catalog, firmware->binary, budget);
+    if (!firmware->binary)
         guess_firmware(images, decoder);
 }
 

@@ -122,6 +122,10 @@ static void add_arc(struct trace_reader *reader, const struct trace_walk *walk)
 static void add_zone_event(struct trace_reader *reader, const struct trace_walk *walk)
 {
     struct decoder *decoder = &reader->decoder;
+    if (walk->event.kind == DWELL_EVENT_GAP) { // the CPU may have dropped any task's events
+        decoder->losses[walk->cpu]++;
+        decoder->losses[ANY_CPU]++;
+    }
     decoder->stream = tasks_migrates(&reader->tasks, walk) ? ANY_CPU : walk->cpu;
     decode_zone_event(decoder, tasks_thread(&reader->tasks, decoder, walk), walk->event.kind,
                       time_of(reader, walk->ticks), walk->event.fields);

@@ -1,5 +1,6 @@
 import js from '@eslint/js';
 import globals from 'globals';
+import typescript from 'typescript-eslint';
 
 export default [
     { ignores: ['build/'] },
@@ -14,6 +15,19 @@ export default [
             'no-var': 'error',
             'prefer-const': 'error',
         },
+    },
+    ...typescript.config({
+        files: ['viewer/**/*.{ts,tsx}'],
+        extends: [typescript.configs.strict],
+        rules: {
+            eqeqeq: 'error',
+            '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+        },
+    }),
+    {
+        // These pass functions to a page.
+        files: ['tests/viewer/*.mjs', 'bench/viewer.bench.mjs', 'scripts/screenshots.mjs'],
+        languageOptions: { globals: globals.browser },
     },
     {
         files: ['examples/duktape/*.js'],

@@ -24,6 +24,8 @@ c_files=()
 c_sources=()
 shell_files=()
 js_files=()
+ts_files=()
+style_files=()
 while IFS= read -r -d '' file; do
     [[ -f $file ]] || continue
     case "$file" in
@@ -31,6 +33,8 @@ while IFS= read -r -d '' file; do
     *.h | *.hpp) c_files+=("$file") ;;
     *.sh | dev | .ci/run) shell_files+=("$file") ;;
     *.js | *.mjs) js_files+=("$file") ;;
+    *.ts | *.tsx) js_files+=("$file") ts_files+=("$file") ;;
+    *.css | *.html) style_files+=("$file") ;;
     esac
 done < <(git ls-files -z --cached --others --exclude-standard -- "${paths[@]}")
 
@@ -47,6 +51,11 @@ prettier() {
 eslint() {
     ! $fix || set -- --fix "$@"
     node_modules/.bin/eslint --max-warnings 0 "$@"
+}
+
+# The viewer is one program, so it is checked whole.
+typescript() {
+    node_modules/.bin/tsc --strict --project viewer
 }
 
 layers() {
@@ -94,8 +103,9 @@ check clang_format "${c_files[@]}"
 check layers "${c_files[@]}"
 check portability "${c_files[@]}"
 check shell_check "${shell_files[@]}"
-check prettier "${js_files[@]}"
+check prettier "${js_files[@]}" "${style_files[@]}"
 check eslint "${js_files[@]}"
+check typescript "${ts_files[@]}"
 check warnings "${c_sources[@]}"
 check clang_tidy "${c_sources[@]}"
 

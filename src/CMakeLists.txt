@@ -9,7 +9,11 @@ endif()
 add_library(dwell_tool STATIC ${sources})
 target_include_directories(dwell_tool PUBLIC .)
 target_compile_definitions(dwell_tool PUBLIC DWELL_VERSION="${PROJECT_VERSION}"
-    DWELL_RECORD=$<BOOL:${DWELL_RECORD}>)
+    DWELL_RECORD=$<BOOL:${DWELL_RECORD}> DWELL_VIEWER=$<BOOL:${DWELL_VIEWER}>)
+if(DWELL_VIEWER)
+    include("${PROJECT_SOURCE_DIR}/cmake/viewer.cmake")
+    dwell_embed_viewer(dwell_tool)
+endif()
 
 dwell_use_library(dwell_tool elfutils/libdw.h dw libdw-dev)
 dwell_use_library(dwell_tool gelf.h elf libelf-dev)

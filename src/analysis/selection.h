@@ -1,7 +1,7 @@
 // The part of a profile that a command looks at: one metric, under the user's filters.
 #pragma once
 
-#include "analysis/notes.h"
+#include "base/notes.h"
 #include "base/error.h"
 #include "profile/profile.h"
 

@@ -2,18 +2,16 @@
 #include "analysis/pattern.h"
 #include "cli/command.h"
 #include "cli/query.h"
+#include "cli/source_flags.h"
 
-static string_vec patterns, folders, maps;
+static string_vec patterns;
 static int64_t context = 3;
 static bool shows_assembly, is_intel_syntax;
 
 static struct error *run(const string_vec *files, int *status)
 {
     CLEANUP(source_search_deinit) struct source_search search = {0};
-    vec_each (folder, &folders)
-        source_search_add_folders(&search, *folder);
-    vec_each (map, &maps)
-        TRY(source_search_add_map(&search, *map));
+    TRY(source_flags_apply(&search));
 
     CLEANUP(query_deinit) struct query query = {0};
     AUTO_VEC u32_vec wanted = {0};
@@ -46,10 +44,6 @@ static const struct cli_option options[] = {
      .help = "how many lines to show round each hot one; the default is 3"},
     {"asm", .flag = &shows_assembly, .help = "show the instructions, under their source lines"},
     {"intel", .flag = &is_intel_syntax, .help = "the same, with Intel's syntax for x86"},
-    {"include", 'I', "DIR", .list = &folders, .is_path = true,
-     .help = "look for source files in this folder too; may be repeated"},
-    {"source-map", .value_name = "OLD=NEW", .list = &maps,
-     .help = "what was compiled in the folder OLD is now in NEW; may be repeated"},
     {0},
 };
 
@@ -60,7 +54,7 @@ static const struct example examples[] = {
     {0},
 };
 
-static const struct option_group groups[] = {{"Listing", options},
+static const struct option_group groups[] = {{"Listing", options}, {"Source files", source_flags},
                                              {"Names and units", NAMING_OPTIONS},
                                              {"Output", table_options},
                                              INPUT_GROUPS,

@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 
-extern const struct command record_command, report_command, graph_command, tree_command,
+extern const struct command record_command, report_command, view_command, graph_command, tree_command,
     annotate_command, frames_command, counters_command, diff_command, export_command, merge_command,
     info_command, gprof_command, doctor_command;
 
@@ -12,6 +12,7 @@ const struct command *const commands[] = {
     &record_command,
 #endif
     &report_command,
+    &view_command,
     &graph_command,
     &tree_command,
     &annotate_command,

@@ -2,8 +2,8 @@
 #include "analysis/audit.h"
 #include "analysis/diff/footing.h"
 #include "cli/command.h"
+#include "cli/comparison.h"
 #include "cli/message.h"
-#include "cli/query.h"
 
 #include <math.h>
 
@@ -15,23 +15,6 @@ static struct {
     const char *threshold;
     size_t old_runs;
 } settings = {.cost = COST_NOT_GIVEN};
-
-struct comparison {
-    VEC(struct query) queries; // one for each file
-    struct diff_request request;
-    struct diff diff;
-    note_list notes;
-};
-
-static void comparison_deinit(struct comparison *comparison)
-{
-    diff_deinit(&comparison->diff);
-    vec_deinit(&comparison->request.runs);
-    notes_deinit(&comparison->notes);
-    vec_each (query, &comparison->queries)
-        query_deinit(query);
-    vec_deinit(&comparison->queries);
-}
 
 static struct error *parse_threshold(const char *text, double *percent)
 {
@@ -49,63 +32,6 @@ static struct error *count_old_runs(const string_vec *files, size_t *old_runs)
         return error_usage("diff takes two profiles, as `dwell diff OLD NEW`, or several runs a "
                            "side, as `dwell diff OLD... --vs NEW...`");
     return NULL;
-}
-
-// With several files, an error must say which one it is about.
-static struct error *open_file(struct query *query, const char *path)
-{
-    struct error *error = query_open(query, &(string_vec){&path, 1, 1});
-    if (!error || error->kind == ERROR_USAGE || !query->profile)
-        return error;
-    struct error *placed = error_failure("%s: %s", path, error->message);
-    error_destroy(error);
-    return placed;
-}
-
-static struct error *open_files(struct comparison *comparison, const string_vec *files)
-{
-    vec_extend_to(&comparison->queries, files->count);
-    for (size_t i = 0; i < files->count; i++) {
-        struct query *query = &comparison->queries.items[i];
-        TRY(open_file(query, files->items[i]));
-        vec_push(&comparison->request.runs, &query->selection);
-    }
-    const char *metric;
-    TRY(footing_choose_metric(&comparison->request, &metric));
-    const struct selection *first = comparison->request.runs.items[0];
-    vec_each (query, &comparison->queries) {
-        if (!string_equals(selection_metric_name(&query->selection), metric))
-            TRY(query_switch_metric(query, metric));
-        if (first->counts_samples &&
-            selection_metric(&query->selection)->period != selection_metric(first)->period)
-            return error_failure("%s and %s were sampled at different rates; drop --samples",
-                                 footing_source(first), footing_source(&query->selection));
-    }
-    return NULL;
-}
-
-static bool has_note(const struct query *query, const char *problem)
-{
-    vec_each (note, &query->notes)
-        if (string_equals(note->problem, problem))
-            return true;
-    return false;
-}
-
-// A note names its file, unless every file has it.
-static void gather_notes(struct comparison *comparison)
-{
-    footing_audit(&comparison->diff, &comparison->notes);
-    vec_each (query, &comparison->queries) {
-        vec_each (note, &query->notes) {
-            bool is_common = true;
-            vec_each (other, &comparison->queries)
-                is_common &= has_note(other, note->problem);
-            notes_add(&comparison->notes, note->cure, "%s%s%s",
-                      is_common ? "" : footing_source(&query->selection), is_common ? "" : ": ",
-                      note->problem);
-        }
-    }
 }
 
 static bool breaks_limit(const struct diff *diff, const struct diff_row *row, double percent)
@@ -151,13 +77,11 @@ static struct error *compare(struct comparison *comparison)
     struct diff_request *request = &comparison->request;
     if (settings.functions.count && !(grouping->keys & (KEY_BIT(KEY_FUNCTION) | KEY_BIT(KEY_LINE))))
         return error_usage("--function needs rows that are functions or lines; use --focus");
-    request->nesting = grouping->nesting;
-    request->folds_inlined = grouping->folds_inlined;
     request->functions = settings.functions;
     request->cost = settings.cost != COST_NOT_GIVEN ? (enum diff_cost)settings.cost
                     : settings.functions.count      ? DIFF_TOTAL
                                                     : DIFF_SELF;
-    return diff_init(&comparison->diff, request);
+    return comparison_run(comparison);
 }
 
 static struct error *run(const string_vec *files, int *status)
@@ -167,11 +91,10 @@ static struct error *run(const string_vec *files, int *status)
     if (settings.threshold)
         TRY(parse_threshold(settings.threshold, &percent));
     TRY(count_old_runs(files, &comparison.request.old_runs));
-    TRY(open_files(&comparison, files));
+    TRY(comparison_open(&comparison, files));
     if (settings.threshold)
         TRY(require_costs(&comparison));
     TRY(compare(&comparison));
-    gather_notes(&comparison);
 
     struct report report = vec_last(&comparison.queries).report;
     report.notes = &comparison.notes;

@@ -1,6 +1,5 @@
 #include "cli/export.h"
 
-#include "base/path.h"
 #include "cli/command.h"
 #include "cli/query.h"
 
@@ -36,10 +35,8 @@ struct error *export_files(const string_vec *files, const struct export_format *
     CLEANUP(output_deinit) struct output output = {0};
     TRY(query_open(&query, files));
     // Only a capture holds all that the input did.
-    vec_each (run, &query.profile->runs)
-        if (format != &dwell_export &&
-            path_is_same_file(profile_text(query.profile, run->source), path))
-            return error_usage("%s is the profile being read; name another file with -o", path);
+    if (format != &dwell_export)
+        TRY(query_protect_inputs(&query, path));
     TRY(output_open(&output, path));
     TRY(export_run(format, (struct export_job){&query.selection, &output, &query.notes}));
     TRY(output_commit(&output));

@@ -290,6 +290,14 @@ void query_deinit(struct query *query)
     profile_destroy(query->profile);
 }
 
+struct error *query_protect_inputs(const struct query *query, const char *output)
+{
+    vec_each (run, &query->profile->runs)
+        if (path_is_same_file(profile_text(query->profile, run->source), output))
+            return error_usage("%s is the profile being read; name another file with -o", output);
+    return NULL;
+}
+
 void query_print_notes(const struct query *query)
 {
     if (query->report.format == REPORT_JSON)

@@ -39,6 +39,9 @@ void query_deinit(struct query *query);
 // Selects another of the profile's metrics, and makes the notes anew.
 MUST_USE struct error *query_switch_metric(struct query *query, const char *metric);
 
+// Fails if `output` is one of the files that were read.
+MUST_USE struct error *query_protect_inputs(const struct query *query, const char *output);
+
 // Ends the report with its notes, on standard error, unless its format holds them itself.
 void query_print_notes(const struct query *query);
 

@@ -10,6 +10,7 @@
 #include "cli/record_serial.h"
 #include "cli/status_line.h"
 #include "cli/terminal.h"
+#include "cli/view.h"
 #include "format/zone_file.h"
 
 #include <signal.h>
@@ -27,6 +28,7 @@ static int64_t stack_size = -1;
 static int64_t pid = -1, duration_ns = -1, rate_hz = -1;
 static int64_t last_ns = -1, last_memory = -1, max_saves = -1;
 static string_vec triggers;
+static bool opens_viewer;
 static int64_t zone_buffer_size = -1, level = -1;
 static int sampler, event;
 static const char *const sampler_names[] = {[RECORD_SAMPLER_AUTO] = "auto",
@@ -253,7 +255,7 @@ static void print_summary(const struct record_result *result)
         message_print("to see the zones, run: %s --by zone", text_string(&next));
 }
 
-static struct error *run_record(const string_vec *operands, int *status)
+static struct error *make_capture(const string_vec *operands, int *status)
 {
     options.rate_hz = rate_hz < 0 ? DEFAULT_RATE : rate_hz;
     options.pid = MAX(pid, 0);
@@ -288,15 +290,27 @@ static struct error *run_record(const string_vec *operands, int *status)
     if (error)
         return error;
     print_notes(&result);
-    if (is_watched)
+    if (is_watched && !opens_viewer)
         print_summary(&result);
     profile_destroy(result.profile);
     return NULL;
 }
 
+static struct error *run_record(const string_vec *operands, int *status)
+{
+    if (!opens_viewer)
+        return make_capture(operands, status);
+    if (last_ns >= 0)
+        return error_usage("--last may save many captures, or none; open one with `dwell view`");
+    TRY(view_check_available());
+    TRY(make_capture(operands, status));
+    return view_files(&(string_vec){&(const char *){options.output}, 1, 1});
+}
+
 static const struct cli_option recording_options[] = {
     {"output", 'o', "FILE", "write to FILE (dwell.out); one that is there becomes FILE.old",
      .is_path = true, .text = &options.output},
+    {"view", .help = "then open the capture in the browser", .flag = &opens_viewer},
     {"frequency", 'F', "HZ", "samples for each second of CPU time, up to 20k (1000)",
      .rate_hz = &rate_hz},
     {"pid", 'p', "PID", "attach to a running process until Ctrl-C, and leave it running",

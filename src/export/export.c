@@ -10,20 +10,31 @@ static bool hides_code(const struct selection *selection)
     return false;
 }
 
+struct error *kept_part_init(struct kept_part *part, const struct selection *selection)
+{
+    *part = (struct kept_part){.selection = *selection};
+    if (!selection->is_filtered && !hides_code(selection))
+        return NULL;
+    TRY(excerpt_make(selection, &part->excerpt));
+    TRY(selection_init(&part->selection, part->excerpt, NULL, &(struct filters){0}, NULL));
+    part->selection.metric = selection->metric;
+    part->selection.counts_samples = selection->counts_samples;
+    return NULL;
+}
+
+void kept_part_deinit(struct kept_part *part)
+{
+    if (part->excerpt)
+        selection_deinit(&part->selection);
+    profile_destroy(part->excerpt);
+}
+
 struct error *export_run(const struct export_format *format, struct export_job job)
 {
-    if (!format->takes_excerpt || !(job.selection->is_filtered || hides_code(job.selection)))
-        return format->write(&job);
-
-    struct profile *excerpt;
-    TRY(excerpt_make(job.selection, &excerpt));
-    struct selection whole;
-    struct error *error = selection_init(&whole, excerpt, NULL, &(struct filters){0}, job.notes);
-    whole.metric = job.selection->metric;
-    job.selection = &whole;
-    if (!error)
-        error = format->write(&job);
-    selection_deinit(&whole);
-    profile_destroy(excerpt);
-    return error;
+    CLEANUP(kept_part_deinit) struct kept_part part = {0};
+    if (format->takes_excerpt) {
+        TRY(kept_part_init(&part, job.selection));
+        job.selection = &part.selection;
+    }
+    return format->write(&job);
 }

@@ -24,3 +24,13 @@ extern const struct export_format *const export_formats[];
 extern const struct export_format dwell_export;
 
 MUST_USE struct error *export_run(const struct export_format *format, struct export_job job);
+
+// What a selection keeps, as the unfiltered selection of a profile that holds nothing else.
+struct kept_part {
+    struct profile *excerpt; // NULL if the original serves
+    struct selection selection;
+};
+
+// Call kept_part_deinit() even after an error.
+MUST_USE struct error *kept_part_init(struct kept_part *part, const struct selection *selection);
+void kept_part_deinit(struct kept_part *part);

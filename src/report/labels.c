@@ -10,66 +10,16 @@ enum { NARROWEST_NAME = 48, ROOM_FOR_FIGURES = 60 };
 
 const char *const thread_kind_names[] = {"task", "interrupt", "idle"};
 
-// From the briefest to the whole name.
-static char *(*const forms[])(const char *) = {short_name, name_without_templates,
-                                               name_with_brief_templates, name_without_parameters,
-                                               string_copy};
-enum { FORMS = COUNT_OF(forms), WHOLE = FORMS - 1 };
-
-struct spelling {
-    group_id group;
-    string_id forms[FORMS];
-};
-
-static struct spelling spell(struct labels *labels, group_id group)
-{
-    AUTO_VEC text_buffer name = {0};
-    enum key key = group_key(labels->grouping, group);
-    group_append_name(labels->grouping, group, key, &name);
-    bool is_function =
-        key == KEY_FUNCTION || (key == KEY_LINE && !labels->grouping->groups.items[group].line);
-    bool shortens = is_function && !labels->report->has_full_names &&
-                    group_function(labels->grouping, group)->role == DWELL_ROLE_CODE;
-
-    struct spelling spelling = {.group = group};
-    for (size_t form = 0; form < FORMS; form++) {
-        AUTO_FREE char *text = forms[shortens ? form : WHOLE](text_string(&name));
-        spelling.forms[form] = strings_intern(&labels->texts, text);
-    }
-    return spelling;
-}
-
 void labels_init(struct labels *labels, const struct report *report,
                  const struct grouping *grouping, const u32_vec *shown)
 {
     *labels = (struct labels){.report = report, .grouping = grouping};
-    AUTO_VEC VEC(struct spelling) spellings = {0};
-    const uint32_t shared = UINT32_MAX;
-    CLEANUP(id_map_deinit) struct id_map owners = {0}; // the whole name that each form stands for
-    vec_each (group, shown) {
-        if (id_map_get(&labels->text_of_group, *group))
-            continue;
-        struct spelling spelling = spell(labels, *group);
-        id_map_set(&labels->text_of_group, *group, spelling.forms[WHOLE]);
-        vec_push(&spellings, spelling);
-        for (uint32_t form = 0; form < WHOLE; form++) {
-            uint64_t key = id_pair(form, spelling.forms[form]);
-            uint32_t owner = id_map_get(&owners, key), whole = spelling.forms[WHOLE];
-            id_map_set(&owners, key, !owner || owner == whole ? whole : shared);
-        }
-    }
-    vec_each (spelling, &spellings) {
-        uint32_t form = 0;
-        while (form < WHOLE && id_map_get(&owners, id_pair(form, spelling->forms[form])) == shared)
-            form++;
-        id_map_set(&labels->text_of_group, spelling->group, spelling->forms[form]);
-    }
+    brief_names_init(&labels->names, grouping, shown, report->has_full_names);
 }
 
 void labels_deinit(struct labels *labels)
 {
-    strings_deinit(&labels->texts);
-    id_map_deinit(&labels->text_of_group);
+    brief_names_deinit(&labels->names);
 }
 
 static size_t character_start(const char *text, size_t at)
@@ -82,7 +32,7 @@ static size_t character_start(const char *text, size_t at)
 void labels_append(const struct labels *labels, struct table *table, enum ink ink, group_id group)
 {
     const struct report *report = labels->report;
-    const char *name = strings_text(&labels->texts, id_map_get(&labels->text_of_group, group));
+    const char *name = brief_name(&labels->names, group);
     size_t length = strlen(name);
     size_t room = MAX(report->width, NARROWEST_NAME + ROOM_FOR_FIGURES) - ROOM_FOR_FIGURES;
     if (!report->width || report->has_full_names || length <= room) {

@@ -1,15 +1,13 @@
-// The names of groups as text shows them. A C++ name loses its template arguments and parameters,
-// except those that tell it from another name on the page.
+// The names of groups, and where they are, as cells of a table.
 #pragma once
 
-#include "analysis/grouping.h"
+#include "analysis/brief_names.h"
 #include "report/table.h"
 
 struct labels {
     const struct report *report;
     const struct grouping *grouping;
-    struct strings texts;
-    struct id_map text_of_group;
+    struct brief_names names;
 };
 
 // `shown` are the groups on the page, in any order and with any repeats.

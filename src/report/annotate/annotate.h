@@ -1,7 +1,8 @@
 // Annotated source and disassembly.
 #pragma once
 
-#include "report/annotate/materials.h"
+#include "analysis/annotation.h"
+#include "source/materials.h"
 #include "report/report.h"
 
 struct annotate_options {

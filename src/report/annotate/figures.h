@@ -2,6 +2,7 @@
 // of what is hot.
 #pragma once
 
+#include "analysis/annotation.h"
 #include "report/annotate/listing.h"
 #include "report/labels.h"
 

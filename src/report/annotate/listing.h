@@ -1,7 +1,8 @@
 // A function's lines or instructions, each with its spots, whatever the format of the report.
 #pragma once
 
-#include "report/annotate/materials.h"
+#include "analysis/annotation.h"
+#include "source/materials.h"
 
 struct entry {
     struct instruction at; // of a line, only `file` and `line` say anything

@@ -1,7 +1,8 @@
 // An annotation as CSV or JSON. docs/annotate.md lists the fields.
 #pragma once
 
-#include "report/annotate/materials.h"
+#include "analysis/annotation.h"
+#include "source/materials.h"
 #include "report/report.h"
 
 void write_annotation_rows(const struct report *report, const struct annotation *annotation,

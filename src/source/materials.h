@@ -2,7 +2,7 @@
 // since the run becomes a note.
 #pragma once
 
-#include "analysis/annotation.h"
+#include "base/notes.h"
 #include "source/code.h"
 #include "source/file.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/notes.h"
+#include "base/notes.h"
 
 #include "base/text.h"
 

@@ -1,4 +1,4 @@
-#include "report/annotate/materials.h"
+#include "source/materials.h"
 
 #include "base/units.h"
 

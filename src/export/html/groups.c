@@ -1,0 +1,116 @@
+// Under each key, the group of every frame or context, and what each group is called.
+#include "analysis/brief_names.h"
+#include "export/html/parts.h"
+
+#include <strings.h>
+
+static const enum key keys[] = {KEY_FUNCTION, KEY_CLASS,   KEY_FILE, KEY_LINE, KEY_MODULE,
+                                KEY_THREAD,   KEY_PROCESS, KEY_CPU,  KEY_STATE};
+
+// Hidden code is group 1 under every key of code.
+static void pack_members(struct pack *pack, const struct sums *sums, struct grouping *grouping)
+{
+    bool is_code = grouping->keys & CODE_KEYS;
+    if (is_code)
+        (void)grouping_find(grouping, (struct place){.frame = HIDDEN_FRAME});
+    for (uint32_t id = 0; id < (is_code ? sums->profile->frames.count : sums->contexts.count);
+         id++) {
+        struct place place = is_code ? (struct place){.frame = id} : sums->contexts.items[id];
+        pack_row(pack);
+        pack_step(pack, "members", grouping_find(grouping, place));
+    }
+}
+
+struct named_group {
+    const char *name;
+    uint32_t line;
+    group_id group;
+};
+
+// Lines of one file, and CPUs, go by their numbers.
+static int by_name(const void *a, const void *b)
+{
+    const struct named_group *left = a, *right = b;
+    int order = strcasecmp(left->name, right->name);
+    return order ? order : COMPARE(left->line, right->line);
+}
+
+static uint32_t *rank_by_name(const struct grouping *grouping, const struct brief_names *names)
+{
+    AUTO_VEC VEC(struct named_group) sorted = {0};
+    for (group_id id = 1; id < grouping->groups.count; id++) {
+        const struct group *group = &grouping->groups.items[id];
+        struct named_group named = {brief_name(names, id), group->line, id};
+        if (group->line)
+            named.name = group_source(grouping, id).file;
+        else if (grouping->keys == KEY_BIT(KEY_CPU))
+            named = (struct named_group){"", (uint32_t)group->cpu, id};
+        vec_push(&sorted, named);
+    }
+    vec_sort(&sorted, by_name);
+    uint32_t *ranks = NEW(uint32_t, grouping->groups.count);
+    for (uint32_t rank = 0; rank < sorted.count; rank++)
+        ranks[sorted.items[rank].group] = rank;
+    return ranks;
+}
+
+static int64_t system_id(const struct grouping *grouping, group_id id)
+{
+    const struct profile *profile = grouping->selection->profile;
+    const struct group *group = &grouping->groups.items[id];
+    return grouping->keys == KEY_BIT(KEY_THREAD) ? profile->threads.items[group->thread].tid
+                                                 : profile->processes.items[group->process].pid;
+}
+
+static void pack_names(struct pack *pack, const struct grouping *grouping)
+{
+    AUTO_VEC u32_vec all = {0};
+    for (group_id id = 1; id < grouping->groups.count; id++)
+        vec_push(&all, id);
+    CLEANUP(brief_names_deinit) struct brief_names names;
+    brief_names_init(&names, grouping, &all, false);
+    AUTO_FREE uint32_t *ranks = rank_by_name(grouping, &names);
+
+    AUTO_VEC text_buffer name = {0};
+    for (group_id id = 0; id < grouping->groups.count; id++) {
+        name.count = 0;
+        group_append_name(grouping, id, grouping->nesting.keys[0], &name);
+        const char *label = brief_name(&names, id);
+        struct source_position source = group_source(grouping, id);
+        pack_row(pack);
+        pack_text(pack, "label", label);
+        pack_text(pack, "fullName", string_equals(label, text_string(&name)) ? "" : name.items);
+        pack_text(pack, "module", source.module);
+        pack_text(pack, "file", source.file);
+        pack_number(pack, "line", source.line);
+        pack_number(pack, "id", system_id(grouping, id));
+        pack_step(pack, "rank", ranks[id]);
+    }
+}
+
+static void pack_identities(struct pack *pack, const struct grouping *grouping,
+                            struct matching *matching)
+{
+    AUTO_VEC u32_vec numbers = {0};
+    matching_add(matching, grouping, &numbers);
+    vec_each (number, &numbers) {
+        pack_row(pack);
+        pack_step(pack, "identity", *number);
+    }
+}
+
+void pack_groups(struct pack *pack, const struct sums *sums, const struct selection *selection,
+                 struct matching *matchings)
+{
+    for (const enum key *key = keys; key < keys + COUNT_OF(keys); key++) {
+        CLEANUP(grouping_deinit) struct grouping grouping;
+        grouping_init(&grouping, selection, BY(*key));
+        pack_table(pack, key_names[*key]);
+        pack_members(pack, sums, &grouping);
+        pack_table(pack, key_names[*key]);
+        pack_names(pack, &grouping);
+        pack_table(pack, key_names[*key]);
+        if (matchings && grouping.keys & CODE_KEYS && *key != KEY_LINE)
+            pack_identities(pack, &grouping, &matchings[*key]);
+    }
+}

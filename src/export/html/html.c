@@ -1,0 +1,111 @@
+#include "export/html/html.h"
+
+#include "export/html/parts.h"
+#include "source/fence.h"
+#include "source/materials.h"
+
+#if DWELL_VIEWER
+// viewer/build.mjs makes these: the page up to its data, and the script.
+extern const char viewer_head[], viewer_script[];
+#else
+static const char viewer_head[] = "", viewer_script[] = "";
+#endif
+
+bool html_is_available(void)
+{
+    return *viewer_script;
+}
+
+struct packed_side {
+    struct kept_part part;
+    struct sums sums;
+    struct pack costs, times;
+};
+
+static void side_deinit(struct packed_side *side)
+{
+    sums_deinit(&side->sums);
+    kept_part_deinit(&side->part);
+}
+
+static void pack_side(struct packed_side *side, struct matching *matchings, note_list *notes)
+{
+    const struct selection *selection = &side->part.selection;
+    sums_init(&side->sums, selection->profile);
+    pack_model(&side->costs, &side->sums);
+    pack_groups(&side->costs, &side->sums, selection, matchings);
+    pack_samples(&side->times, &side->sums, notes);
+    pack_zones(&side->times, selection->profile, notes);
+    pack_points(&side->times, selection, notes);
+}
+
+static void pack_code(struct pack *pack, const struct selection *selection,
+                      const struct html_options *options, note_list *notes,
+                      struct html_result *result)
+{
+    CLEANUP(materials_deinit)
+    struct materials materials = {.profile = selection->profile,
+                                  .search = options->search,
+                                  .code_options = {options->executables},
+                                  .notes = notes};
+    CLEANUP(fence_deinit) struct fence fence = {0};
+    if (options->search) {
+        fence_init(&fence, options->search);
+        pack_sources(pack, selection, &materials, &fence, result);
+    }
+    pack_assembly(pack, selection, &materials, options->search ? &fence : NULL, result);
+    materials_finish(&materials);
+}
+
+static void pack_settings(struct pack *pack, const struct export_job *job,
+                          const struct html_options *options)
+{
+    pack_table(pack, "page");
+    pack_row(pack);
+    pack_text(pack, "metric", selection_metric_name(job->selection));
+    pack_text(pack, "editor", options->editor);
+    pack_number(pack, "countsSamples", job->selection->counts_samples);
+    pack_number(pack, "foldsInlined", options->folds_inlined);
+    pack_number(pack, "hasBase", options->base != NULL);
+    pack_number(pack, "embedsSource", options->search != NULL);
+    pack_table(pack, "notes");
+    vec_each (note, job->notes) {
+        pack_row(pack);
+        pack_text(pack, "problem", note->problem);
+        pack_text(pack, "cure", note->cure);
+    }
+}
+
+struct error *html_write(const struct export_job *job, const struct html_options *options,
+                         struct html_result *result)
+{
+    CLEANUP(side_deinit) struct packed_side shown = {0};
+    CLEANUP(side_deinit) struct packed_side base = {0};
+    TRY(kept_part_init(&shown.part, job->selection));
+    if (options->base)
+        TRY(kept_part_init(&base.part, options->base));
+    if (shown.part.excerpt)
+        notes_add(job->notes, "", "The page holds only what the filters of `dwell view` kept.");
+
+    struct matching matchings[KEYS] = {0};
+    if (options->base)
+        pack_side(&base, matchings, job->notes);
+    pack_side(&shown, options->base ? matchings : NULL, job->notes);
+    for (enum key key = 0; key < KEYS; key++)
+        matching_deinit(&matchings[key]);
+    struct pack code = {0};
+    *result = (struct html_result){0};
+    pack_code(&code, &shown.part.selection, options, job->notes, result);
+    pack_settings(&shown.costs, job, options);
+
+    // The script starts on the costs while the browser is still reading what follows it.
+    output_format(job->output, "%s", viewer_head);
+    pack_flush(&shown.costs, "costs", job->output);
+    output_format(job->output, "<script>%s</script>\n", viewer_script);
+    pack_flush(&shown.times, "times", job->output);
+    pack_flush(&code, "code", job->output);
+    pack_flush(&base.costs, "base-costs", job->output);
+    pack_flush(&base.times, "base-times", job->output);
+    output_format(job->output, "</body>\n</html>\n");
+    return NULL;
+}

@@ -1,0 +1,30 @@
+// The parts of a page's data. viewer/data/ reads each by the names of its tables and columns.
+#pragma once
+
+#include "analysis/diff/matching.h"
+#include "export/html/html.h"
+#include "export/html/pack.h"
+#include "export/html/sums.h"
+
+// Runs, metrics, stacks, costs and arcs.
+void pack_model(struct pack *pack, const struct sums *sums);
+
+// What a row can stand for, under each key. `matchings` is by key, and gives the groups of code
+// numbers that two profiles share; or it is NULL.
+void pack_groups(struct pack *pack, const struct sums *sums, const struct selection *selection,
+                 struct matching *matchings);
+
+// Each sample, zone, mark and frame that has a time. A note says if there were too many to keep.
+void pack_samples(struct pack *pack, const struct sums *sums, note_list *notes);
+void pack_zones(struct pack *pack, const struct profile *profile, note_list *notes);
+void pack_points(struct pack *pack, const struct selection *selection, note_list *notes);
+
+// Source text, and instructions. Notes say what was left out.
+struct materials;
+struct fence;
+void pack_sources(struct pack *pack, const struct selection *selection, struct materials *materials,
+                  const struct fence *fence, struct html_result *result);
+// Without a fence, there are addresses and no instructions.
+void pack_assembly(struct pack *pack, const struct selection *selection,
+                   struct materials *materials, const struct fence *fence,
+                   struct html_result *result);

@@ -1,0 +1,84 @@
+// The samples that have times, in order of time.
+#include "base/units.h"
+#include "export/html/parts.h"
+
+enum { MOST_SAMPLES = 2000000 };
+
+struct moment {
+    int64_t time_ns;
+    uint32_t sample;
+    bool is_kept;
+};
+
+typedef VEC(struct moment) moment_vec;
+
+static int by_time(const void *a, const void *b)
+{
+    const struct moment *left = a, *right = b;
+    int order = COMPARE(left->time_ns, right->time_ns);
+    return order ? order : COMPARE(left->sample, right->sample);
+}
+
+// Of each stack on each thread, keeps every `stride`th sample and the last.
+static void thin(const struct sums *sums, moment_vec *moments, size_t stride)
+{
+    AUTO_FREE uint32_t *seen = NEW(uint32_t, sums->rows.count);
+    for (size_t i = moments->count; i--;)
+        moments->items[i].is_kept =
+            seen[sums->row_of_sample[moments->items[i].sample]]++ % stride == 0;
+}
+
+// A sample that is kept bears the cost of those before it that are not, so no total changes.
+static void pack_costs(struct pack *pack, const struct sums *sums, const moment_vec *moments,
+                       metric_id id)
+{
+    const struct metric *metric = &sums->profile->metrics.items[id];
+    AUTO_FREE struct owed {
+        int64_t value, samples;
+    } *owed = NEW(struct owed, sums->rows.count);
+    AUTO_FREE char *table = string_format("metric%u", id - 1);
+    pack_table(pack, table);
+    vec_each (moment, moments) {
+        struct owed *cost = &owed[sums->row_of_sample[moment->sample]];
+        int64_t value = column_value(&metric->sample_values, moment->sample);
+        cost->value = add_saturating(cost->value, value);
+        if (value && metric->period)
+            cost->samples =
+                add_saturating(cost->samples, sums->profile->samples.items[moment->sample].count);
+        if (!moment->is_kept)
+            continue;
+        pack_row(pack);
+        pack_number(pack, "value", cost->value);
+        pack_number(pack, "samples", cost->samples);
+        *cost = (struct owed){0};
+    }
+}
+
+void pack_samples(struct pack *pack, const struct sums *sums, note_list *notes)
+{
+    const struct profile *profile = sums->profile;
+    AUTO_VEC moment_vec moments = {0};
+    for (uint32_t id = 0; id < profile->samples.count; id++)
+        if (profile->samples.items[id].time_ns != NO_TIME)
+            vec_push(&moments, (struct moment){profile->samples.items[id].time_ns, id, true});
+    vec_sort(&moments, by_time);
+    if (moments.count > MOST_SAMPLES) {
+        size_t stride = (moments.count + MOST_SAMPLES - 1) / MOST_SAMPLES;
+        thin(sums, &moments, stride);
+        notes_add(notes, "For every detail of one part, run `dwell view --time START:END`.",
+                  "The timeline is thinned: each of its samples stands for up to %zu. Totals are "
+                  "exact, but those of a range of time are approximate.",
+                  stride);
+    }
+
+    pack_table(pack, "samples");
+    vec_each (moment, &moments) {
+        if (!moment->is_kept)
+            continue;
+        pack_row(pack);
+        pack_step(pack, "time", moment->time_ns);
+        pack_number(pack, "sum", sums->row_of_sample[moment->sample]);
+    }
+    for (metric_id id = 1; id < profile->metrics.count; id++)
+        pack_costs(pack, sums, &moments, id);
+}

@@ -1,0 +1,18 @@
+// A profile's samples without their times. The page works from these until a range is chosen.
+#pragma once
+
+#include "analysis/grouping.h"
+
+struct sums {
+    const struct profile *profile;
+    // Places with no frame. The first are those of the threads alone, by thread id.
+    VEC(struct place) contexts;
+    VEC(struct sum {
+        stack_id stack;
+        uint32_t context;
+    }) rows;
+    uint32_t *row_of_sample;
+};
+
+void sums_init(struct sums *sums, const struct profile *profile);
+void sums_deinit(struct sums *sums);

@@ -1,0 +1,94 @@
+// The part of a call graph that is drawn round one function, and what was pruned from it.
+import { findComponents } from './components';
+import type { Edge, Graph } from './graph';
+import { addTo, sum } from './lists';
+import type { Study } from './study';
+
+// However many pass the threshold, a diagram stays readable only with this few.
+const MOST_BESIDE_CENTRE = 8;
+const MOST_BESIDE_OTHERS = 3;
+const MOST_NODES = 40;
+
+export type Side = 'caller' | 'callee';
+
+/** The callers or callees of one node that are not drawn. */
+export interface Pruned {
+    of: number;
+    side: Side;
+    count: number;
+    calls: number;
+    total: number;
+}
+
+export interface Neighbourhood {
+    /** The centre comes first. */
+    nodes: number[];
+    edges: Edge[];
+    pruned: Pruned[];
+}
+
+export class Neighbours {
+    private readonly lists = { caller: new Map<number, Edge[]>(), callee: new Map<number, Edge[]>() };
+    private readonly components: Int32Array;
+    private readonly cycles = new Map<number, number>();
+
+    private constructor(private readonly graph: Graph) {
+        const { edges } = graph;
+        for (const edge of [...edges].sort((a, b) => b.total - a.total || b.calls - a.calls)) {
+            addTo(this.lists.caller, edge.callee, edge);
+            addTo(this.lists.callee, edge.caller, edge);
+        }
+        const [from, to] = [edges.map((edge) => edge.caller), edges.map((edge) => edge.callee)];
+        this.components = findComponents(graph.grouping.count, from, to).of;
+        for (const edge of edges)
+            if (edge.caller !== edge.callee && this.isInCycle(edge) && !this.cycleOf(edge.caller))
+                this.cycles.set(this.components[edge.caller], graph.cycle[edge.caller] || this.cycles.size + 1);
+    }
+
+    static of(study: Study): Neighbours {
+        return study.remember('neighbours', () => new Neighbours(study.graph('function')));
+    }
+
+    /** The dearest first. */
+    edges(side: Side, group: number): Edge[] {
+        return this.lists[side].get(group) ?? [];
+    }
+
+    isInCycle({ caller, callee }: Pick<Edge, Side>): boolean {
+        return this.components[caller] === this.components[callee];
+    }
+
+    /** From 1; or 0. */
+    cycleOf(group: number): number {
+        return this.cycles.get(this.components[group]) ?? 0;
+    }
+
+    /** `threshold` is a share of the centre's total. Calls that bear no cost are kept regardless. */
+    around(centre: number, depth: number, threshold: number): Neighbourhood {
+        const least = threshold * this.graph.total[centre];
+        const passes = (edge: Edge): boolean => edge.total >= least || (!edge.total && this.isInCycle(edge));
+        const nodes = new Set([centre]);
+        const edges = new Set<Edge>();
+        const queue = (['caller', 'callee'] as const).map((side) => ({ of: centre, side, distance: 1 }));
+        const pruned: Pruned[] = [];
+        for (const { of, side, distance } of queue) {
+            let room = distance > depth ? 0 : of === centre ? MOST_BESIDE_CENTRE : MOST_BESIDE_OTHERS;
+            const left: Edge[] = [];
+            for (const edge of this.edges(side, of)) {
+                const isKnown = nodes.has(edge[side]);
+                if (!passes(edge) || !(isKnown || (room-- > 0 && nodes.size < MOST_NODES))) {
+                    left.push(edge);
+                    continue;
+                }
+                if (!isKnown) queue.push({ of: edge[side], side, distance: distance + 1 });
+                nodes.add(edge[side]);
+                edges.add(edge);
+            }
+            const total = sum(left.map((edge) => edge.total));
+            const calls = sum(left.map((edge) => edge.calls));
+            if (left.length && distance <= depth && (of === centre || total >= least))
+                pruned.push({ of, side, count: left.length, calls, total });
+        }
+        return { nodes: [...nodes], edges: [...edges], pruned };
+    }
+}

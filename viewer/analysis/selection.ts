@@ -1,0 +1,193 @@
+// One metric under the user's filters. It follows src/analysis/selection.c.
+import { CONTEXT_KEYS, type Key, type Metric, type Profile } from '../data/profile';
+import { firstFrom, samplesOf, zonesOf, type Range, type ZonePath } from '../data/times';
+import { addTo } from './lists';
+
+/** Each list holds groups of the profile that is shown. An empty one filters nothing. */
+export interface Filters {
+    focus: number[];
+    ignore: number[];
+    hide: number[];
+    module: number[];
+    thread: number[];
+    process: number[];
+    cpu: number[];
+    state: number[];
+    zone: string[];
+    /** A start and an end, or nothing. */
+    range: number[];
+}
+
+export interface Request {
+    /** The profile whose groups the filters name. Another's are found by their names. */
+    shown: Profile;
+    filters: Filters;
+    metric: string;
+    countsSamples: boolean;
+    foldsInlined: boolean;
+    hidesOtherModules?: boolean;
+}
+
+/** Everything has FOCUS when nothing is focused on, and MODULE likewise. */
+export const enum Mark {
+    FOCUS = 1,
+    IGNORE = 2,
+    HIDE = 4,
+    MODULE = 8,
+}
+
+export class Selection {
+    readonly metric: Metric;
+    readonly countsSamples: boolean;
+    readonly range?: Range;
+    readonly narrowsStacks: boolean;
+    readonly narrowsCode: boolean;
+    /** Arcs have no CPU, state or time, so a filter on those drops them all. */
+    readonly hasCalls: boolean;
+    /** By frame: its own, and then with those of the frames that it is inlined into. */
+    readonly ownMarks: Uint8Array;
+    readonly frameMarks: Uint8Array;
+    /** By context. */
+    readonly keepsThread: Uint8Array;
+    readonly keepsContext: Uint8Array;
+    /** By sum: its cost if its context and time are selected, whatever its stack. */
+    readonly contextCosts: Float64Array;
+    private readonly stackMarks: Uint8Array;
+
+    constructor(
+        readonly profile: Profile,
+        readonly request: Request,
+    ) {
+        const { filters } = request;
+        this.metric = profile.metric(request.metric);
+        this.countsSamples = request.countsSamples && this.metric.period !== 0;
+        this.range = filters.range.length ? [filters.range[0], filters.range[1]] : undefined;
+        this.narrowsStacks = filters.focus.length + filters.ignore.length > 0;
+        this.narrowsCode = this.narrowsStacks || filters.module.length > 0;
+
+        this.ownMarks = this.markFrames();
+        this.frameMarks = inherit(profile.frames.inlinedInto, (frame) => this.ownMarks[frame]);
+        this.stackMarks = inherit(profile.stacks.parent, (stack) =>
+            this.locationMarks(profile.stacks.location[stack]),
+        );
+
+        const [thread, process, cpu, state] = CONTEXT_KEYS.map((key) => this.keeps(key, filters[key]));
+        this.keepsThread = thread.map((keeps, context) => keeps & process[context]);
+        this.keepsContext = this.keepsThread.map((keeps, at) => keeps & cpu[at] & state[at]);
+        this.hasCalls = (cpu[0] & state[0]) !== 0 && !this.range && !filters.zone.length;
+        this.contextCosts = this.sumUp(this.countsSamples ? 'samples' : 'value');
+    }
+
+    get unit(): string {
+        return this.countsSamples ? 'samples' : this.metric.unit;
+    }
+
+    locationMarks(location: number): number {
+        return this.frameMarks[this.profile.locations.frame[location]];
+    }
+
+    keepsStackOf(sum: number): boolean {
+        const marks = this.stackMarks[this.profile.sums.stack[sum]];
+        return (marks & ~Mark.HIDE) === (Mark.FOCUS | Mark.MODULE);
+    }
+
+    cost(sum: number): number {
+        return this.keepsStackOf(sum) ? this.contextCosts[sum] : 0;
+    }
+
+    hasArc(arc: number): boolean {
+        return this.hasCalls && this.keepsThread[this.profile.arcs.context[arc]] !== 0;
+    }
+
+    hides(frame: number): boolean {
+        const marks = this.ownMarks[frame];
+        return Boolean(
+            marks & Mark.HIDE ||
+                (this.request.foldsInlined && this.profile.frames.inlinedInto[frame]) ||
+                (this.request.hidesOtherModules && !(marks & Mark.MODULE)),
+        );
+    }
+
+    /** Appends the frames of a location that the filters leave, innermost first. */
+    visibleFrames(location: number, frames: number[] = []): number[] {
+        const { inlinedInto } = this.profile.frames;
+        for (let frame = this.profile.locations.frame[location]; frame; frame = inlinedInto[frame])
+            if (!this.hides(frame)) frames.push(frame);
+        return frames;
+    }
+
+    /** By sum, of the selected contexts and times. */
+    sumUp(column: 'value' | 'samples'): Float64Array {
+        const { profile, metric, range } = this;
+        const { context } = profile.sums;
+        const costs = new Float64Array(context.length);
+        if (range || this.request.filters.zone.length) {
+            const samples = samplesOf(profile);
+            const values = samples.column(metric.table, column);
+            const isInZone = this.zoneTest();
+            const [first, end] = (range ?? [-Infinity, Infinity]).map((at) => firstFrom(samples.time, at));
+            for (let at = first; at < Math.min(end, values.length); at++)
+                if (isInZone(context[samples.sum[at]], samples.time[at]))
+                    costs[samples.sum[at]] += values[at];
+        } else {
+            costs.set(profile.pack.numbers(`${metric.table}.${column}`));
+        }
+        return costs.map((cost, sum) => (this.keepsContext[context[sum]] ? cost : 0));
+    }
+
+    private zoneTest(): (context: number, time: number) => boolean {
+        const names = this.request.filters.zone;
+        if (!names.length) return () => true;
+        const threads = this.profile.groups.thread.members;
+        const { paths, start, length } = zonesOf(this.profile);
+        const pathsOfThread = new Map<number, ZonePath[]>();
+        for (const path of paths)
+            if (names.includes(path.name)) addTo(pathsOfThread, threads[path.context], path);
+        return (context, time) =>
+            pathsOfThread.get(threads[context])?.some(({ first, end }) => {
+                const zone = firstFrom(start, time + 1, first, end) - 1;
+                return zone >= first && time < start[zone] + length[zone];
+            }) ?? false;
+    }
+
+    /** By frame or context. As on the command line, a function's name picks all of that name. */
+    private picks(key: Key, chosen: number[]): Uint8Array {
+        const groups = this.profile.groups[key];
+        const { shown } = this.request;
+        const isPicked = new Uint8Array(groups.count);
+        if (shown === this.profile && key !== 'function') {
+            for (const group of chosen) isPicked[group] = 1;
+        } else if (chosen.length) {
+            const names = new Set(chosen.map((group) => shown.groups[key].name(group)));
+            for (let group = 1; group < groups.count; group++)
+                isPicked[group] = Number(names.has(groups.name(group)));
+        }
+        return new Uint8Array(groups.members.map((group) => isPicked[group]));
+    }
+
+    private keeps(key: Key, chosen: number[]): Uint8Array {
+        const picked = this.picks(key, chosen);
+        return chosen.length ? picked : picked.fill(1);
+    }
+
+    private markFrames(): Uint8Array {
+        const { filters } = this.request;
+        const ignored = this.picks('function', filters.ignore);
+        const hidden = this.picks('function', filters.hide);
+        const inModule = this.keeps('module', filters.module);
+        return this.keeps('function', filters.focus).map(
+            (isFocused, frame) =>
+                isFocused * Mark.FOCUS +
+                ignored[frame] * Mark.IGNORE +
+                hidden[frame] * Mark.HIDE +
+                inModule[frame] * Mark.MODULE,
+        );
+    }
+}
+
+function inherit(parents: Int32Array, own: (id: number) => number): Uint8Array {
+    const marks = new Uint8Array(parents.length);
+    for (let id = 0; id < parents.length; id++)
+        marks[id] = own(id) | (marks[parents[id]] & (Mark.FOCUS | Mark.IGNORE));
+    return marks;
+}

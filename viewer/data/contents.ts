@@ -1,0 +1,48 @@
+// All that a page holds. It is read in two steps, so that the summary need not wait for the rest.
+import { Code } from './code';
+import { loadPack } from './pack';
+import { Profile } from './profile';
+
+export interface Contents {
+    profile: Profile;
+    notes: { problem: string; cure: string }[];
+    /** What the command line asked for. */
+    metric: string;
+    editor: string;
+    countsSamples: boolean;
+    foldsInlined: boolean;
+    hasBase: boolean;
+    embedsSource: boolean;
+    /** These come in the second step. */
+    code?: Code;
+    base?: Profile;
+}
+
+export async function loadCosts(): Promise<Contents> {
+    const pack = await loadPack('costs');
+    const isSet = (name: string): boolean => pack.ids(`page.${name}`)[0] !== 0;
+    return {
+        profile: new Profile(pack),
+        notes: pack
+            .texts('notes.problem')
+            .map((problem, note) => ({ problem, cure: pack.texts('notes.cure')[note] })),
+        metric: pack.texts('page.metric')[0],
+        editor: pack.texts('page.editor')[0],
+        countsSamples: isSet('countsSamples'),
+        foldsInlined: isSet('foldsInlined'),
+        hasBase: isSet('hasBase'),
+        embedsSource: isSet('embedsSource'),
+    };
+}
+
+export async function loadRest(contents: Contents): Promise<Contents> {
+    if (document.readyState === 'loading')
+        await new Promise((resolve) => document.addEventListener('DOMContentLoaded', resolve));
+    const [times, code, baseCosts, baseTimes] = await Promise.all(
+        ['times', 'code', 'base-costs', 'base-times'].map(loadPack),
+    );
+    contents.profile.times = times;
+    const base = contents.hasBase ? new Profile(baseCosts) : undefined;
+    if (base) base.times = baseTimes;
+    return { ...contents, code: new Code(code), base };
+}

@@ -1,0 +1,170 @@
+// One profile, as src/export/html/model.c and groups.c write it. Tables refer to each other by row.
+import type { Pack } from './pack';
+
+export const CODE_KEYS = ['function', 'class', 'file', 'line', 'module'] as const;
+export const CONTEXT_KEYS = ['thread', 'process', 'cpu', 'state'] as const;
+export type CodeKey = (typeof CODE_KEYS)[number];
+export type ContextKey = (typeof CONTEXT_KEYS)[number];
+export type Key = CodeKey | ContextKey;
+
+export const isCodeKey = (key: string): key is CodeKey => CODE_KEYS.includes(key as CodeKey);
+
+/** Under every key of code, the group of what the filters hid and no caller took. */
+export const HIDDEN = 1;
+
+/** What rows stand for under one key. Group 0 is blank. */
+export class Groups {
+    readonly count: number;
+
+    constructor(
+        private readonly pack: Pack,
+        readonly key: Key,
+    ) {
+        this.count = pack.rows(`${key}.label`);
+    }
+
+    /** The group of each frame, or of each context. */
+    get members(): Int32Array {
+        return this.pack.ids(`${this.key}.members`);
+    }
+
+    /** Each group's place in the order of names. */
+    get ranks(): Int32Array {
+        return this.pack.ids(`${this.key}.rank`);
+    }
+
+    /** Numbers that the old and the new profile share. */
+    get identities(): Int32Array {
+        return this.pack.ids(`${this.key}.identity`);
+    }
+
+    /** As short as can be told from the others. */
+    label(group: number): string {
+        return this.pack.texts(`${this.key}.label`)[group];
+    }
+
+    name(group: number): string {
+        return this.pack.texts(`${this.key}.fullName`)[group] || this.label(group);
+    }
+
+    module(group: number): string {
+        return this.pack.texts(`${this.key}.module`)[group];
+    }
+
+    file(group: number): string {
+        return this.pack.texts(`${this.key}.file`)[group];
+    }
+
+    line(group: number): number {
+        return this.pack.numbers(`${this.key}.line`)[group];
+    }
+
+    /** Of a thread or process; 0 if unknown. */
+    systemId(group: number): number {
+        return this.pack.numbers(`${this.key}.id`)[group];
+    }
+}
+
+export interface Run {
+    source: string;
+    format: string;
+    command: string;
+    host: string;
+    startedMs: number;
+    elapsed: number;
+    kernel: number;
+    cpus: number;
+    countsRecursionOnce: boolean;
+}
+
+export interface Metric {
+    table: string;
+    name: string;
+    unit: string;
+    label: string;
+    /** What one sample stands for; 0 if it was counted exactly. */
+    period: number;
+    measuresArcs: boolean;
+}
+
+// A profile of nothing but calls or zones reads as one with no CPU time.
+const NO_METRIC: Metric = {
+    table: '',
+    name: 'cpu',
+    unit: 'nanoseconds',
+    label: '',
+    period: 0,
+    measuresArcs: false,
+};
+
+export class Profile {
+    readonly runs: Run[];
+    readonly metrics: Metric[];
+    readonly groups: Record<Key, Groups>;
+    readonly frames: Record<'inlinedInto' | 'isRuntime' | 'isBody', Int32Array>;
+    readonly locations: Record<'frame', Int32Array>;
+    /** Parents come first. */
+    readonly stacks: Record<'parent' | 'location', Int32Array>;
+    /** A thread, a CPU and a state. */
+    readonly contexts: Record<'hasStacks' | 'isIdle' | 'isRunning' | 'hasCpu', Int32Array>;
+    /** All the samples of one stack in one context. */
+    readonly sums: Record<'stack' | 'context', Int32Array>;
+    readonly arcs: Record<'context' | 'site' | 'callee' | 'isCall', Int32Array>;
+    readonly arcCalls: Float64Array;
+    /** Arrives after the rest. */
+    times?: Pack;
+
+    constructor(readonly pack: Pack) {
+        const table = <T extends string>(name: string, ...columns: T[]): Record<T, Int32Array> =>
+            Object.fromEntries(
+                columns.map((column) => [column, pack.ids(`${name}.${column}`)]),
+            ) as Record<T, Int32Array>;
+        this.frames = table('frames', 'inlinedInto', 'isRuntime', 'isBody');
+        this.locations = table('locations', 'frame');
+        this.stacks = table('stacks', 'parent', 'location');
+        this.contexts = table('contexts', 'hasStacks', 'isIdle', 'isRunning', 'hasCpu');
+        this.sums = table('sums', 'stack', 'context');
+        this.arcs = table('arcs', 'context', 'site', 'callee', 'isCall');
+        this.arcCalls = pack.numbers('arcs.calls');
+        this.groups = Object.fromEntries(
+            [...CODE_KEYS, ...CONTEXT_KEYS].map((key) => [key, new Groups(pack, key)]),
+        ) as Record<Key, Groups>;
+        this.runs = pack.texts('runs.source').map((source, run) => ({
+            source,
+            format: pack.texts('runs.format')[run],
+            command: pack.texts('runs.command')[run],
+            host: pack.texts('runs.host')[run],
+            startedMs: pack.numbers('runs.startedMs')[run],
+            elapsed: pack.numbers('runs.elapsed')[run],
+            kernel: pack.numbers('runs.kernel')[run],
+            cpus: pack.numbers('runs.cpus')[run],
+            countsRecursionOnce: pack.ids('runs.countsRecursionOnce')[run] !== 0,
+        }));
+        this.metrics = pack.texts('metrics.name').map((name, metric) => ({
+            table: `metric${metric}`,
+            name,
+            unit: pack.texts('metrics.unit')[metric],
+            label: pack.texts('metrics.label')[metric],
+            period: pack.numbers('metrics.period')[metric],
+            measuresArcs: pack.ids('metrics.measuresArcs')[metric] !== 0,
+        }));
+    }
+
+    /** The first, if it has none of that name. */
+    metric(name: string): Metric {
+        return this.metrics.find((metric) => metric.name === name) ?? this.metrics[0] ?? NO_METRIC;
+    }
+
+    /** The frame of the function that was compiled, not of those inlined into it. */
+    outerFrame(location: number): number {
+        let frame = this.locations.frame[location];
+        while (this.frames.inlinedInto[frame]) frame = this.frames.inlinedInto[frame];
+        return frame;
+    }
+
+    get title(): string {
+        const [first, ...others] = this.runs;
+        const title = first ? first.command || first.source : 'An empty profile';
+        return others.length ? `${title} and ${others.length} more` : title;
+    }
+}

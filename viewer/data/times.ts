@@ -1,0 +1,135 @@
+// Whatever has a time, as src/export/html/samples.c, zones.c and points.c write it. Times are in
+// nanoseconds since the run began.
+import { Pack } from './pack';
+import type { Profile } from './profile';
+
+export type Range = readonly [start: number, end: number];
+
+const NOTHING_YET = new Pack(new Uint8Array());
+const timesOf = (profile: Profile): Pack => profile.times ?? NOTHING_YET;
+
+/** The first place from `low` up to `high` whose time is not before `time`. */
+export function firstFrom(times: ArrayLike<number>, time: number, low = 0, high = times.length): number {
+    while (low < high) {
+        const middle = (low + high) >>> 1;
+        if (times[middle] < time) low = middle + 1;
+        else high = middle;
+    }
+    return low;
+}
+
+/** In order of time. */
+export interface Samples {
+    time: Float64Array;
+    sum: Int32Array;
+    column(table: string, column: 'value' | 'samples'): Float64Array;
+}
+
+export function samplesOf(profile: Profile): Samples {
+    const pack = timesOf(profile);
+    return {
+        time: pack.numbers('samples.time'),
+        sum: pack.ids('samples.sum'),
+        column: (table, column) => pack.numbers(`${table}.${column}`),
+    };
+}
+
+/** The zones of one thread that have one path of names. They are `first` up to `end`, by time. */
+export interface ZonePath {
+    parent?: ZonePath;
+    depth: number;
+    context: number;
+    name: string;
+    file: string;
+    line: number;
+    first: number;
+    end: number;
+}
+
+/** On a thinned timeline, one stands for `count` zones with `gaps` between them. */
+export interface Zones {
+    paths: ZonePath[];
+    start: Float64Array;
+    length: Float64Array;
+    count: Float64Array;
+    gaps: Float64Array;
+    longest: Float64Array;
+    hasValue: Int32Array;
+    value: Float64Array;
+}
+
+export const hasZones = (profile: Profile): boolean => timesOf(profile).rows('zones.path') > 0;
+
+export function zoneNames(profile: Profile): string[] {
+    return [...new Set(timesOf(profile).texts('paths.name').slice(1))].sort();
+}
+
+export function zonesOf(profile: Profile): Zones {
+    const pack = timesOf(profile);
+    const paths: ZonePath[] = [];
+    for (let id = 1; id < pack.rows('paths.name'); id++) {
+        const parent: ZonePath | undefined = paths[pack.ids('paths.parent')[id] - 1];
+        paths.push({
+            parent,
+            depth: parent ? parent.depth + 1 : 0,
+            context: pack.ids('paths.context')[id],
+            name: pack.texts('paths.name')[id],
+            file: pack.texts('paths.file')[id],
+            line: pack.numbers('paths.line')[id],
+            first: firstFrom(pack.ids('zones.path'), id),
+            end: firstFrom(pack.ids('zones.path'), id + 1),
+        });
+    }
+    return {
+        paths,
+        start: pack.numbers('zones.start'),
+        length: pack.numbers('zones.length'),
+        count: pack.numbers('zones.count'),
+        gaps: pack.numbers('zones.gaps'),
+        longest: pack.numbers('zones.longest'),
+        hasValue: pack.ids('zones.hasValue'),
+        value: pack.numbers('zones.value'),
+    };
+}
+
+/** The marks or counter values of one name on one thread, by time. */
+export interface Series {
+    context: number;
+    name: string;
+    isCounter: boolean;
+    time: Float64Array;
+    value: Float64Array;
+}
+
+export function seriesOf(profile: Profile): Series[] {
+    const pack = timesOf(profile);
+    const all = pack.texts('series.name').map((name, id) => {
+        const [first, end] = [id, id + 1].map((at) => firstFrom(pack.ids('points.series'), at));
+        return {
+            context: pack.ids('series.context')[id],
+            name,
+            isCounter: pack.ids('series.isCounter')[id] !== 0,
+            time: pack.numbers('points.time').subarray(first, end),
+            value: pack.numbers('points.value').subarray(first, end),
+        };
+    });
+    return all.slice(1);
+}
+
+/** The frames of a game or a control loop. */
+export interface LoopFrames {
+    number: Float64Array;
+    start: Float64Array;
+    length: Float64Array;
+    isSlow: Int32Array;
+}
+
+export function loopFramesOf(profile: Profile): LoopFrames {
+    const pack = timesOf(profile);
+    return {
+        number: pack.numbers('loop.number'),
+        start: pack.numbers('loop.start'),
+        length: pack.numbers('loop.length'),
+        isSlow: pack.ids('loop.isSlow'),
+    };
+}

@@ -1,0 +1,124 @@
+// Everything that the user has chosen. It lives in the URL, so that Back and Reload work.
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import type { Filters } from './analysis/selection';
+import type { Contents } from './data/contents';
+
+export const NO_FILTERS: Filters = {
+    focus: [],
+    ignore: [],
+    hide: [],
+    module: [],
+    thread: [],
+    process: [],
+    cpu: [],
+    state: [],
+    zone: [],
+    range: [],
+};
+
+const DEFAULTS = {
+    view: 'summary',
+    metric: '',
+    samples: false,
+    search: '',
+    // The selection: a function, a line, or both.
+    function: 0,
+    file: '',
+    line: 0,
+    ...NO_FILTERS,
+    by: 'function',
+    sort: 'self',
+    reversed: false,
+    metrics: [] as string[],
+    zones: false,
+    bottomUp: false,
+    depth: 2,
+    threshold: 1,
+    flame: 'upright',
+    zoom: [] as number[],
+    assembly: true,
+    lanes: 'thread',
+    window: [] as number[],
+    diffBy: 'function',
+    diffOf: 'self',
+    diffZoom: [] as number[],
+};
+
+export type State = typeof DEFAULTS;
+
+const holdsTexts = (name: string): boolean => name === 'zone' || name === 'metrics';
+
+function toHash(state: State, defaults: State): string {
+    const hash = new URLSearchParams();
+    for (const [name, value] of Object.entries(state)) {
+        if (String(value) === String(defaults[name as keyof State])) continue;
+        if (!Array.isArray(value)) hash.set(name, String(value));
+        else if (holdsTexts(name)) for (const text of value) hash.append(name, String(text));
+        else hash.set(name, value.join('_'));
+    }
+    return `#${hash}`;
+}
+
+// A URL may have been typed, or kept from another profile.
+function withinProfile(state: State, { profile: { groups } }: Contents): State {
+    const known = (key: keyof typeof groups, ids: number[]): number[] =>
+        ids.filter((id) => Number.isInteger(id) && id > 0 && id < groups[key].count);
+    for (const name of ['focus', 'ignore', 'hide'] as const) state[name] = known('function', state[name]);
+    for (const key of ['module', 'thread', 'process', 'cpu', 'state'] as const) state[key] = known(key, state[key]);
+    for (const name of ['range', 'window'] as const)
+        if (state[name].length !== 2 || state[name][0] >= state[name][1]) state[name] = [];
+    return { ...state, function: known('function', [state.function])[0] ?? 0 };
+}
+
+function fromHash(defaults: State, contents: Contents): State {
+    const hash = new URLSearchParams(location.hash.slice(1));
+    const entries = Object.entries(defaults).map(([name, usual]) => {
+        const text = hash.get(name);
+        if (text === null) return [name, usual];
+        if (holdsTexts(name)) return [name, hash.getAll(name)];
+        if (Array.isArray(usual)) return [name, text.split('_').map(Number).filter(Number.isFinite)];
+        if (typeof usual === 'number') return [name, Number(text) || 0];
+        return [name, typeof usual === 'boolean' ? text === 'true' : text];
+    });
+    return withinProfile(Object.fromEntries(entries), contents);
+}
+
+export interface Navigation {
+    state: State;
+    /** A step that Back undoes. */
+    go: (changes: Partial<State>) => void;
+    /** One of many small steps, as in typing or zooming, which Back passes over. */
+    tune: (changes: Partial<State>) => void;
+}
+
+// Browsers refuse a page that rewrites its URL at the rate of a wheel or a held key.
+const URL_PAUSE_MS = 120;
+
+export function useNavigation(contents: Contents): Navigation {
+    const { metric, countsSamples } = contents;
+    const defaults = useMemo(() => ({ ...DEFAULTS, metric, samples: countsSamples }), []);
+    const [state, setState] = useState(() => fromHash(defaults, contents));
+    const latest = useRef({ state, timer: 0 }).current;
+
+    const show = (next: State): void => {
+        clearTimeout(latest.timer);
+        setState((latest.state = next));
+    };
+    const saveInPlace = (): void => history.replaceState(null, '', toHash(latest.state, defaults));
+    useEffect(() => addEventListener('popstate', () => show(fromHash(defaults, contents))), []);
+
+    return {
+        state,
+        go(changes): void {
+            const next = { ...latest.state, ...changes };
+            if (toHash(next, defaults) === toHash(latest.state, defaults)) return;
+            saveInPlace();
+            show(next);
+            history.pushState(null, '', toHash(next, defaults));
+        },
+        tune(changes): void {
+            show({ ...latest.state, ...changes });
+            latest.timer = setTimeout(saveInPlace, URL_PAUSE_MS);
+        },
+    };
+}

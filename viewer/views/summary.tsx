@@ -1,0 +1,220 @@
+// What ran, and where to look first.
+import type { ComponentChildren, JSX } from 'preact';
+import { Activity } from '../analysis/activity';
+import { hottestPath } from '../analysis/branches';
+import { byFalling, indices, sum } from '../analysis/lists';
+import type { Study } from '../analysis/study';
+import { hasZones } from '../data/times';
+import { hottestFunctions, ofFunction, usePage } from '../page';
+import { CostCell, Name, type Cost } from '../widgets/cells';
+import { EstimateBadge } from '../widgets/controls';
+import { NoCallers, NoCost, Prose } from '../widgets/empty';
+import { formatCost, formatCount, formatDuration, metricTitle, placeOf } from '../widgets/format';
+
+const ROWS = 10;
+const SLICES = 120;
+
+function Card({ title, aside, children }: { title: string; aside?: ComponentChildren; children: ComponentChildren }): JSX.Element {
+    return (
+        <section class="card" aria-label={title}>
+            <div class="title">
+                <h2>{title}</h2>
+                <span class="dim right">{aside}</span>
+            </div>
+            {children}
+        </section>
+    );
+}
+
+function Entry(props: Cost & { label: string; name?: string; place?: string; onClick: () => void }): JSX.Element {
+    return (
+        <button class="entry" onClick={props.onClick}>
+            <Name label={props.label} name={props.name} />
+            <span class="clip dim">{props.place}</span>
+            <CostCell {...props} />
+        </button>
+    );
+}
+
+function FunctionEntry({ group, cost, isEstimated }: { group: number; cost: number; isEstimated?: boolean }): JSX.Element {
+    const { study, functions, pick } = usePage();
+    return (
+        <Entry
+            {...{ cost, isEstimated, whole: study.whole, unit: study.selection.unit }}
+            label={functions.label(group)}
+            name={functions.name(group)}
+            place={placeOf(functions, group)}
+            onClick={() => pick(ofFunction(group))}
+        />
+    );
+}
+
+function Hotspots(): JSX.Element {
+    const { study, functions, finds } = usePage();
+    const { self } = study.graph('function');
+    const hottest = hottestFunctions(study).filter((group) => self[group] && finds(functions.name(group)));
+    return (
+        <Card title="Hotspots" aside="in the function's own code">
+            {study.whole ? hottest.slice(0, ROWS).map((group) => <FunctionEntry group={group} cost={self[group]} />) : <NoCost />}
+        </Card>
+    );
+}
+
+function HottestPath(): JSX.Element {
+    const { study, go } = usePage();
+    const path = hottestPath(study.branches(false, false));
+    const { isEstimated } = study.tree;
+    const entries = path.length > ROWS ? [...path.slice(0, 2), undefined, ...path.slice(3 - ROWS)] : path;
+    const gap = (
+        <button class="entry dim" onClick={() => go({ view: 'tree', bottomUp: false, zones: false })}>
+            ⋮ {formatCount(path.length - ROWS + 1)} more calls
+        </button>
+    );
+    return (
+        <Card title="Hottest path" aside={isEstimated ? <EstimateBadge /> : 'each calls the next'}>
+            {path.length ? entries.map((step) => (step ? <FunctionEntry group={step.group} cost={step.total} isEstimated={isEstimated} /> : gap)) : <NoCallers />}
+        </Card>
+    );
+}
+
+function elapsedOf({ profile, selection }: Study): number {
+    if (selection.range) return selection.range[1] - selection.range[0];
+    return sum(profile.runs.map(({ elapsed }) => elapsed));
+}
+
+/** 0 if it was not measured. Idle tasks of a device do not count. */
+function cpuTimeOf(study: Study): number {
+    const { metrics, sums, contexts } = study.profile;
+    if (!metrics.some(({ name }) => name === 'cpu')) return 0;
+    const { selection } = study.withMetric('cpu');
+    const costs = selection.countsSamples ? selection.sumUp('value').map((cost, at) => cost * Number(selection.keepsStackOf(at))) : study.withMetric('cpu').costs;
+    return sum(costs.filter((_, at) => !contexts.isIdle[sums.context[at]]));
+}
+
+function BusyChart(): JSX.Element | null {
+    const { study, contents } = usePage();
+    const range = study.selection.range ?? [0, elapsedOf(study)];
+    const activity = contents.code && range[1] ? Activity.of(study) : undefined;
+    if (!activity?.isOfTime || !activity.time.length) return null;
+    const oneLane = study.profile.contexts.isIdle.map(() => 0);
+    const busy = study.remember('busy', () => [...activity.slices(range, SLICES, oneLane, 1).subarray(0, SLICES)]);
+    const most = Math.max(Math.ceil(Math.max(...busy) - 0.2), 1);
+    const outline = busy.map((threads, at) => `V${most - threads}H${at + 1}`).join('');
+    return (
+        <figure class="busy">
+            <svg viewBox={`0 0 ${SLICES} ${most}`} preserveAspectRatio="none" role="img" aria-label="Busy threads over time">
+                <path d={`M0 ${most}${outline}V${most}z`} />
+            </svg>
+            <figcaption class="dim">
+                <span>{formatDuration(range[0])}</span>
+                <span>busy over time, from 0 to {most}</span>
+                <span>{formatDuration(range[1])}</span>
+            </figcaption>
+        </figure>
+    );
+}
+
+function Threads(): JSX.Element | null {
+    const { study, go } = usePage();
+    const threads = study.profile.groups.thread;
+    const { cost } = study.byContext('thread');
+    const dearest = byFalling(indices(threads.count, (thread) => cost[thread]), cost);
+    if (!dearest.length || (dearest.length === 1 && !elapsedOf(study))) return null;
+    return (
+        <Card title="Threads" aside={dearest.length > 5 && `5 of ${formatCount(dearest.length)}`}>
+            <BusyChart />
+            {dearest.slice(0, 5).map((thread) => (
+                <Entry label={threads.label(thread)} cost={cost[thread]} whole={study.whole} unit={study.selection.unit} onClick={() => go({ thread: [thread] })} />
+            ))}
+        </Card>
+    );
+}
+
+function Zones(): JSX.Element | null {
+    const { study, pick } = usePage();
+    if (!hasZones(study.profile)) return null;
+    const { groups, figures, examples, tree } = study.zones;
+    return (
+        <Card title="Zones" aside="without the zones inside them">
+            {byFalling(groups, figures.self)
+                .slice(0, 8)
+                .map((group) => {
+                    const { name, file, line } = examples[group];
+                    const cost = { cost: figures.self[group], whole: tree.total[0], unit: 'nanoseconds' };
+                    return <Entry {...cost} label={name} place={`${formatCount(figures.calls[group])} ×`} onClick={() => pick({ function: 0, file, line })} />;
+                })}
+        </Card>
+    );
+}
+
+function Figures(): JSX.Element {
+    const { study } = usePage();
+    const { metric, unit } = study.selection;
+    const [elapsed, cpuTime, graph] = [elapsedOf(study), cpuTimeOf(study), study.graph('function')];
+    const figures: [title: string, value: number, text: string][] = [
+        ['Elapsed', elapsed, formatDuration(elapsed)],
+        ['CPU time', cpuTime, formatDuration(cpuTime)],
+        [metricTitle(metric), metric.name === 'cpu' || unit === 'samples' ? 0 : study.whole, formatCost(unit, study.whole)],
+        ['Busy threads, on average', elapsed && cpuTime, (cpuTime / elapsed).toFixed(2)],
+        ['Samples', study.samples, formatCount(study.samples)],
+        ['Calls', sum(graph.calls), formatCount(sum(graph.calls))],
+        ['Functions', 1, formatCount(graph.rows.length)],
+    ];
+    return (
+        <dl class="figures">
+            {figures
+                .filter(([, value]) => value)
+                .map(([title, , text]) => (
+                    <div>
+                        <dt class="clip dim">{title}</dt>
+                        <dd>{text}</dd>
+                    </div>
+                ))}
+        </dl>
+    );
+}
+
+function Runs(): JSX.Element {
+    const { runs } = usePage().study.profile;
+    return (
+        <Card title="What ran" aside={runs.length > 3 && `3 of ${formatCount(runs.length)}`}>
+            {runs.slice(0, 3).map(({ command, source, format, host, cpus, startedMs, kernel }) => (
+                <dl class="facts">
+                    {Object.entries({
+                        Command: command && <code>{command}</code>,
+                        File: `${source} (${format})`,
+                        Machine: [host, cpus && `${cpus} CPUs`].filter(Boolean).join(', '),
+                        Started: startedMs && new Date(startedMs).toLocaleString(),
+                        'In the kernel': kernel > 0 && formatDuration(kernel),
+                    }).map(([title, fact]) => (fact ? [<dt class="dim">{title}</dt>, <dd>{fact}</dd>] : null))}
+                </dl>
+            ))}
+        </Card>
+    );
+}
+
+export function Summary(): JSX.Element {
+    const { notes } = usePage().contents;
+    return (
+        <div class="summary">
+            <Figures />
+            <Hotspots />
+            <HottestPath />
+            {notes.length > 0 && (
+                <Card title="Notes" aside="how far to trust the figures">
+                    {notes.map(({ problem, cure }) => (
+                        <p class="note">
+                            <Prose text={problem} />{' '}
+                            <span class="dim">
+                                <Prose text={cure} />
+                            </span>
+                        </p>
+                    ))}
+                </Card>
+            )}
+            <Zones />
+            <Threads />
+            <Runs />
+        </div>
+    );
+}

@@ -1,0 +1,118 @@
+// The rows of the table: a level of groups, each of which may open into another level.
+import { indices } from '../analysis/lists';
+import type { Study } from '../analysis/study';
+import { ZONE_FIGURES } from '../analysis/zones';
+import { isCodeKey, type CodeKey, type ContextKey, type Key } from '../data/profile';
+import { ofFunction, type Subject } from '../page';
+import { baseName, placeOf } from '../widgets/format';
+
+export type TableKey = Key | 'zone';
+
+export interface Level {
+    key: TableKey;
+    ids: number[];
+    unit: string;
+    whole: number;
+    /** By id. A column is "self", "total", "calls", a figure of zones, or "metric:NAME". */
+    figures: (column: string) => ArrayLike<number> | undefined;
+    ranks: () => ArrayLike<number>;
+    isEstimated?: ArrayLike<number>;
+    label: (id: number) => string;
+    name: (id: number) => string;
+    place: (id: number) => string;
+    subject: (id: number) => Subject | undefined;
+    open?: (id: number) => Level;
+}
+
+export const metricOfColumn = (column: string): string | undefined => /^metric:(.*)/s.exec(column)?.[1];
+
+const NEXT_KEY: Partial<Record<CodeKey, CodeKey>> = { module: 'file', file: 'function', class: 'function', function: 'line' };
+
+/** Shares are always of `whole`, the table's, so that the rows under one add up to it. */
+function codeLevel(study: Study, whole: number, keys: CodeKey[], parent = 0, around = ofFunction(0)): Level {
+    const key = keys[keys.length - 1];
+    const [graph, groups, next] = [study.graph(...keys), study.profile.groups[key], NEXT_KEY[key]];
+    const { outer, inner } = graph.grouping;
+    const subject = (id: number): Subject | undefined => {
+        if (key === 'function') return ofFunction(inner[id]);
+        const place = { file: groups.file(inner[id]), line: groups.line(inner[id]) };
+        return key === 'line' || key === 'file' ? { ...around, ...place } : undefined;
+    };
+    return {
+        key,
+        whole,
+        subject,
+        ids: graph.rows.filter((id) => outer[id] === parent),
+        unit: study.selection.unit,
+        isEstimated: graph.isEstimated,
+        figures(column): ArrayLike<number> | undefined {
+            const metric = metricOfColumn(column);
+            if (metric) return study.withMetric(metric).graph(...keys).self;
+            return column === 'self' || column === 'total' || column === 'calls' ? graph[column] : undefined;
+        },
+        ranks: () => (keys.length > 1 ? Array.from(inner, (group) => groups.ranks[group]) : groups.ranks),
+        label: (id) => groups.label(inner[id]),
+        name: (id) => groups.name(inner[id]),
+        place: (id) => (key === 'function' ? placeOf(groups, inner[id]) : key === 'file' ? groups.file(inner[id]) : ''),
+        open: next && ((id): Level => codeLevel(study, whole, [...keys, next], id, subject(id))),
+    };
+}
+
+function contextLevel(study: Study, key: ContextKey): Level {
+    const groups = study.profile.groups[key];
+    const { cost, calls } = study.byContext(key);
+    return {
+        key,
+        ids: indices(groups.count, (id) => cost[id] || calls[id]),
+        unit: study.selection.unit,
+        whole: study.whole,
+        figures(column): ArrayLike<number> | undefined {
+            const metric = metricOfColumn(column);
+            return metric ? study.withMetric(metric).byContext(key).cost : { self: cost, total: cost, calls }[column];
+        },
+        ranks: () => groups.ranks,
+        label: (id) => groups.label(id),
+        name: (id) => groups.name(id),
+        place: () => '',
+        subject: () => undefined,
+        open: (id) => codeLevel(study.withFilters({ [key]: [id] }), study.whole, ['function']),
+    };
+}
+
+function zoneLevel(study: Study): Level {
+    const { groups, figures, examples, tree } = study.zones;
+    const name = (id: number): string => examples[id].name;
+    const isSampledInTime = study.whole > 0 && study.selection.unit === 'nanoseconds';
+    return {
+        key: 'zone',
+        ids: groups,
+        unit: 'nanoseconds',
+        whole: tree.total[0],
+        figures: (column) => ZONE_FIGURES.filter((figure) => figure === column).map((figure) => figures[figure])[0],
+        ranks(): number[] {
+            const ranks: number[] = [];
+            [...groups].sort((a, b) => name(a).localeCompare(name(b))).forEach((id, rank) => (ranks[id] = rank));
+            return ranks;
+        },
+        name,
+        label: name,
+        place: (id) => (examples[id].line ? `${baseName(examples[id].file)}:${examples[id].line}` : ''),
+        subject: (id) => ({ function: 0, file: examples[id].file, line: examples[id].line }),
+        open: isSampledInTime ? (id): Level => codeLevel(study.withFilters({ zone: [name(id)] }), tree.total[0], ['function']) : undefined,
+    };
+}
+
+export function topLevel(study: Study, key: TableKey): Level {
+    return study.remember(`level ${key}`, () => {
+        if (key === 'zone') return zoneLevel(study);
+        return isCodeKey(key) ? codeLevel(study, study.whole, [key]) : contextLevel(study, key);
+    });
+}
+
+/** Names rise and figures fall, unless it is reversed. Ties go by total, and then by calls. */
+export function sortedIds(level: Level, ids: number[], column: string, isReversed: boolean): number[] {
+    const figures = column === 'name' ? level.ranks() : (level.figures(column) ?? level.figures('self') ?? []);
+    const [total = figures, calls = figures] = [level.figures('total'), level.figures('calls')];
+    const sign = (column === 'name') === isReversed ? -1 : 1;
+    return [...ids].sort((a, b) => sign * (figures[a] - figures[b]) || total[b] - total[a] || calls[b] - calls[a]);
+}

@@ -1,0 +1,53 @@
+// What the cells of grids hold. Each figure bears its exact value, which a hover shows.
+import type { JSX } from 'preact';
+import { formatCost, formatCount, formatShare } from './format';
+import type { Column } from './grid';
+
+export interface Cost {
+    cost: number;
+    whole: number;
+    unit: string;
+    isEstimated?: unknown;
+}
+
+export function CostCell({ cost, whole, unit, isEstimated }: Cost): JSX.Element | null {
+    if (!cost) return null;
+    const exact = `${isEstimated ? 'an estimated ' : ''}${formatCount(cost)} ${unit}`;
+    return (
+        <data class="cost" value={cost} title={exact}>
+            <span>
+                {isEstimated ? '~' : ''}
+                {formatCost(unit, cost)}
+            </span>
+            <span class="share" style={{ '--share': formatShare(Math.abs(cost), whole) }}>
+                {formatShare(cost, whole)}
+            </span>
+        </data>
+    );
+}
+
+export function Figure({ value, unit = '' }: { value: number; unit?: string }): JSX.Element | null {
+    return value ? <data value={value}>{formatCost(unit, value)}</data> : null;
+}
+
+export function Name({ label, name = label }: { label: string; name?: string }): JSX.Element {
+    return (
+        <span class="clip name" title={name}>
+            {label}
+        </span>
+    );
+}
+
+/** `widest` is the largest figure that it must hold. */
+export function costColumn<R>(title: string, widest: Pick<Cost, 'unit' | 'whole'>, costOf: (row: R) => Cost): Column<R> {
+    const digits = Math.max(formatCost(widest.unit, widest.whole).length, 7);
+    return { title, width: `calc(${digits + 1}ch + 88px)`, isNumeric: true, cell: (row) => <CostCell {...costOf(row)} /> };
+}
+
+export function callsColumn<R>(callsOf: (row: R) => number): Column<R> {
+    return { title: 'Calls', width: '124px', isNumeric: true, cell: (row) => <Figure value={callsOf(row)} /> };
+}
+
+export function placeColumn<R>(placeOf: (row: R) => string): Column<R> {
+    return { title: 'Where', width: 'minmax(90px, 1fr)', cell: (row) => <span class="clip dim">{placeOf(row)}</span> };
+}

@@ -1,0 +1,56 @@
+// The hues are Okabe and Ito's, which stay apart under the common kinds of colour blindness.
+import { byFalling } from '../analysis/lists';
+import type { Study } from '../analysis/study';
+
+export const ORANGE = '#e69f00';
+export const SKY = '#56b4e9';
+export const GREEN = '#009e73';
+export const YELLOW = '#f0e442';
+export const BLUE = '#0072b2';
+export const VERMILION = '#d55e00';
+export const PURPLE = '#cc79a7';
+export const GREY = '#8d95a3';
+export const HUES = [ORANGE, SKY, GREEN, PURPLE, BLUE, VERMILION, YELLOW];
+
+/** The hue at this strength, from 0 to 1, on the theme's paper. Text stays legible up to 0.75. */
+export function tint(hue: string, strength: number, isDark: boolean): string {
+    const [paper, share] = isDark ? [[26, 29, 36], 0.8 * strength] : [[255, 255, 255], strength];
+    const channels = paper.map((level, at) => level + share * (parseInt(hue.slice(1 + 2 * at, 3 + 2 * at), 16) - level));
+    return `rgb(${channels.map(Math.round).join()})`;
+}
+
+/** From 0 to 1, and far apart for neighbouring numbers. */
+const scatter = (number: number): number => (Math.imul(number, 0x9e3779b1) >>> 0) / 2 ** 32;
+
+export function hueOfName(name: string): string {
+    let hash = 0;
+    for (let at = 0; at < Math.min(name.length, 64); at++) hash = Math.imul(hash, 31) + name.charCodeAt(at);
+    return HUES[Math.floor(scatter(hash) * (HUES.length - 1))];
+}
+
+/** The dearest modules have a hue each. A program that is nearly all one module goes by file. */
+export class CodeColours {
+    readonly legend: [hue: string, label: string][];
+    private readonly hues: string[] = [];
+
+    constructor(study: Study) {
+        const { groups } = study.profile;
+        const modules = study.graph('module');
+        const isOneModule = modules.rows.some((module) => modules.self[module] > 0.8 * modules.whole);
+        const key = isOneModule && groups.file.count > 4 ? 'file' : 'module';
+        const { rows, self, total } = study.graph(key);
+        const dearest = byFalling(byFalling(rows, total), self).slice(0, 5);
+        this.legend = dearest.map((group, rank) => [HUES[rank], groups[key].label(group)]);
+        if (rows.length > dearest.length) this.legend.push([GREY, 'other']);
+        const members = groups[key].members;
+        groups.function.members.forEach((group, frame) => (this.hues[group] ??= HUES[dearest.indexOf(members[frame])]));
+    }
+
+    static of(study: Study): CodeColours {
+        return study.remember('colours', () => new CodeColours(study));
+    }
+
+    fill(group: number, isDark: boolean): string {
+        return tint(this.hues[group] ?? GREY, 0.42 + 0.26 * scatter(group), isDark);
+    }
+}

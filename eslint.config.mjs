@@ -21,7 +21,10 @@ export default [
         extends: [typescript.configs.strict],
         rules: {
             eqeqeq: 'error',
-            '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+            '@typescript-eslint/explicit-function-return-type': [
+                'error',
+                { allowExpressions: true },
+            ],
         },
     }),
     {

@@ -51,11 +51,13 @@ need() {
     [[ ${#missing[@]} -eq 0 ]] || install_packages "${missing[@]}"
 }
 
-# need_for FILE...: what the files ask for in lines of "// needs: REQUIREMENT=PACKAGE...".
+# need_for FILE...: what the files ask for in lines of "// needs: REQUIREMENT=PACKAGE...", and
+# "// needs node_modules".
 need_for() {
     local pairs
     mapfile -t pairs < <(sed -n 's|^// needs: ||p' "$@" | tr -s ' ' '\n' | sort -u)
     need "${pairs[@]}"
+    ! grep -q '^// needs node_modules' "$@" || need_node_modules
 }
 
 # shellcheck disable=SC2034 # used by the scripts that source this one

@@ -12,7 +12,11 @@ for (const name of fs.readdirSync(folder).filter((file) => file.endsWith('.html'
         for (const view of VIEWS) {
             await viewer.show(view);
             if (view === 'Timeline') await viewer.press('n');
-            const title = [path.parse(name).name, ...view.toLowerCase().split(' '), colorScheme].join('-');
+            const title = [
+                path.parse(name).name,
+                ...view.toLowerCase().split(' '),
+                colorScheme,
+            ].join('-');
             await viewer.page.screenshot({ path: path.join(folder, `${title}.png`) });
         }
         await viewer.close();

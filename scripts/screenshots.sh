@@ -14,7 +14,7 @@ mkdir -p build/screenshots
     cd build/demo/duktape
     cat workload.js workload.js >twice.js
     dwell record -o slower.out -- ./duk twice.js >/dev/null
-    dwell view --base slower.out dwell.out -I /usr/share/duktape -o ../../screenshots/duktape.html
+    dwell view --base slower.out dwell.out -o ../../screenshots/duktape.html
     cd ../game-loop
     dwell record --wall -o game.out -- ./game >/dev/null
     dwell view game.out -o ../../screenshots/game.html

@@ -33,14 +33,23 @@ export function hottestFunctions(study: Study): number[] {
     });
 }
 
-/** For the views that need one: the selected function, or else the hottest; or 0. */
-export const centreOf = ({ state, study }: Page): number => state.function || (hottestFunctions(study)[0] ?? 0);
+/** The selected function, or else the hottest that suits, or else the hottest; or 0. */
+export function centreOf(
+    { state, study, functions }: Page,
+    suits = (group: number): boolean => !functions.name(group).startsWith('['),
+): number {
+    return (
+        state.function || (hottestFunctions(study).find(suits) ?? hottestFunctions(study)[0] ?? 0)
+    );
+}
 
 /** The line of a function that costs the most itself, or else in all. */
 export function hottestLine(study: Study, group: number): Subject {
     const { function: functions, line: lines } = study.profile.groups;
     const { rows, self, total, grouping } = study.graph('function', 'line');
-    const own = rows.filter((row) => grouping.outer[row] === group && lines.line(grouping.inner[row]));
+    const own = rows.filter(
+        (row) => grouping.outer[row] === group && lines.line(grouping.inner[row]),
+    );
     const [best] = byFalling(byFalling(own, total), self);
     const [groups, id] = best ? [lines, grouping.inner[best]] : [functions, group];
     return { function: group, file: groups.file(id), line: groups.line(id) };

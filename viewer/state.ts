@@ -33,7 +33,7 @@ const DEFAULTS = {
     zones: false,
     bottomUp: false,
     depth: 2,
-    threshold: 1,
+    threshold: 5,
     flame: 'upright',
     zoom: [] as number[],
     assembly: true,
@@ -63,8 +63,10 @@ function toHash(state: State, defaults: State): string {
 function withinProfile(state: State, { profile: { groups } }: Contents): State {
     const known = (key: keyof typeof groups, ids: number[]): number[] =>
         ids.filter((id) => Number.isInteger(id) && id > 0 && id < groups[key].count);
-    for (const name of ['focus', 'ignore', 'hide'] as const) state[name] = known('function', state[name]);
-    for (const key of ['module', 'thread', 'process', 'cpu', 'state'] as const) state[key] = known(key, state[key]);
+    for (const name of ['focus', 'ignore', 'hide'] as const)
+        state[name] = known('function', state[name]);
+    for (const key of ['module', 'thread', 'process', 'cpu', 'state'] as const)
+        state[key] = known(key, state[key]);
     for (const name of ['range', 'window'] as const)
         if (state[name].length !== 2 || state[name][0] >= state[name][1]) state[name] = [];
     return { ...state, function: known('function', [state.function])[0] ?? 0 };
@@ -76,7 +78,8 @@ function fromHash(defaults: State, contents: Contents): State {
         const text = hash.get(name);
         if (text === null) return [name, usual];
         if (holdsTexts(name)) return [name, hash.getAll(name)];
-        if (Array.isArray(usual)) return [name, text.split('_').map(Number).filter(Number.isFinite)];
+        if (Array.isArray(usual))
+            return [name, text.split('_').map(Number).filter(Number.isFinite)];
         if (typeof usual === 'number') return [name, Number(text) || 0];
         return [name, typeof usual === 'boolean' ? text === 'true' : text];
     });

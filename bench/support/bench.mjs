@@ -1,7 +1,7 @@
 // The tests' workspace, with a stopwatch. Commands run as a plain user here too.
 import path from 'node:path';
 
-import { Workspace, built, projectRoot } from '../../tests/support/index.mjs';
+import { Workspace, buildFolder, built, projectRoot } from '../../tests/support/index.mjs';
 
 const TIMEOUT_MS = 30 * 60_000;
 
@@ -18,7 +18,7 @@ export function floorEnvironment(bench) {
     return { LD_PRELOAD: bench.compile(inProject('bench/programs/empty_mcount.c'), { flags }) };
 }
 
-function median(values) {
+export function median(values) {
     const sorted = [...values].sort((a, b) => a - b);
     return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
@@ -66,4 +66,26 @@ export class Bench extends Workspace {
         }
         return Object.fromEntries(entries.map(({ name, all }) => [name, medians(all)]));
     }
+}
+
+/** Builds bench/programs/synthetic.c, and returns a function that runs it. */
+export function synthesiser(bench) {
+    const flags = [
+        '-O2',
+        '-D_GNU_SOURCE',
+        `-I${inProject('src')}`,
+        `-I${projectRoot}`,
+        `${buildFolder}/src/libdwell_tool.a`,
+        '-lm',
+        '-lz',
+        '-lzstd',
+    ];
+    const program = bench.compile(inProject('bench/programs/synthetic.c'), { flags });
+    return (file, { samples = 0, stacks = 0, zones = 0, json }) =>
+        bench.run([
+            program,
+            file,
+            ...[samples, stacks, zones].map(String),
+            ...(json ? [json] : []),
+        ]);
 }

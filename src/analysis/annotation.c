@@ -165,7 +165,7 @@ static void add_flow(struct tally *tally)
     flow_init(&flow, &grouping);
     AUTO_VEC u32_vec path = {0};
     vec_each (sample, &flow.samples) {
-        int64_t cost = flow_sample_total(&flow, sample);
+        int64_t cost = sample->total;
         if (!cost)
             continue;
         location_id location = flow_sample_location(&flow, sample);

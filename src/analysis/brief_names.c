@@ -13,15 +13,16 @@ struct spelling {
     string_id forms[FORMS];
 };
 
-static struct spelling spell(struct brief_names *names, const struct grouping *grouping, group_id group, bool are_whole)
+static struct spelling spell(struct brief_names *names, const struct grouping *grouping,
+                             group_id group, bool are_whole)
 {
     AUTO_VEC text_buffer name = {0};
     enum key key = group_key(grouping, group);
     group_append_name(grouping, group, key, &name);
     bool is_function =
         key == KEY_FUNCTION || (key == KEY_LINE && !grouping->groups.items[group].line);
-    bool shortens = is_function && !are_whole &&
-                    group_function(grouping, group)->role == DWELL_ROLE_CODE;
+    bool shortens =
+        is_function && !are_whole && group_function(grouping, group)->role == DWELL_ROLE_CODE;
 
     struct spelling spelling = {.group = group};
     for (size_t form = 0; form < FORMS; form++) {
@@ -31,7 +32,8 @@ static struct spelling spell(struct brief_names *names, const struct grouping *g
     return spelling;
 }
 
-void brief_names_init(struct brief_names *names, const struct grouping *grouping, const u32_vec *shown, bool are_whole)
+void brief_names_init(struct brief_names *names, const struct grouping *grouping,
+                      const u32_vec *shown, bool are_whole)
 {
     *names = (struct brief_names){0};
     AUTO_VEC VEC(struct spelling) spellings = {0};

@@ -1,5 +1,7 @@
 #include "analysis/flow.h"
 
+#include <math.h>
+
 #include "base/units.h"
 
 static uint32_t function_at(struct flow *flow, struct hash_index *index, struct place place,
@@ -117,14 +119,6 @@ double flow_arc_cost(const struct flow *flow, const struct flow_arc *arc, struct
            (reach.focused * callee->cost_if_focused + reach.unfocused * callee->cost_if_unfocused);
 }
 
-int64_t flow_sample_total(const struct flow *flow, const struct flow_sample *sample)
-{
-    const struct selection *selection = flow->grouping->selection;
-    struct reach reach = flow->components.items[sample->component].reach;
-    return selection->narrows_stacks ? round_saturating(flow_sample_cost(flow, sample, reach))
-                                     : selection_cost(selection, sample->sample);
-}
-
 int64_t flow_arc_total(const struct flow *flow, const struct flow_arc *arc, bool *is_exact)
 {
     const struct selection *selection = flow->grouping->selection;
@@ -171,6 +165,24 @@ static void follow_filters(struct flow *flow)
     }
 }
 
+// What rounding takes from one sample goes to the next of its function. Otherwise a function would
+// cost more or less by how finely its cost was read.
+static void total_samples(struct flow *flow)
+{
+    const struct selection *selection = flow->grouping->selection;
+    AUTO_FREE double *carried = NEW(double, flow->functions.count);
+    vec_each (sample, &flow->samples) {
+        if (!selection->narrows_stacks) {
+            sample->total = selection_cost(selection, sample->sample);
+            continue;
+        }
+        double *owed = &carried[sample->function];
+        *owed += flow_sample_cost(flow, sample, flow->components.items[sample->component].reach);
+        sample->total = round_saturating(floor(*owed + 0.5));
+        *owed -= (double)sample->total;
+    }
+}
+
 void flow_init(struct flow *flow, struct grouping *grouping)
 {
     *flow = (struct flow){.grouping = grouping};
@@ -178,6 +190,7 @@ void flow_init(struct flow *flow, struct grouping *grouping)
     collapse_cycles(flow);
     share_out(flow);
     follow_filters(flow);
+    total_samples(flow);
 }
 
 void flow_deinit(struct flow *flow)

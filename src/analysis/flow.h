@@ -35,6 +35,7 @@ struct flow_sample {
     uint32_t sample;
     uint32_t function;  // in `functions`
     uint32_t component; // of that function
+    int64_t total;      // the part of its cost that the filters leave
 };
 
 struct flow_arc {
@@ -64,8 +65,7 @@ struct reach flow_pass(const struct flow *flow, struct reach reach, location_id 
 double flow_sample_cost(const struct flow *flow, const struct flow_sample *sample,
                         struct reach reach);
 double flow_arc_cost(const struct flow *flow, const struct flow_arc *arc, struct reach reach);
-// The same two over all of the function's runs. An arc's is exact if the source measured it.
-int64_t flow_sample_total(const struct flow *flow, const struct flow_sample *sample);
+// An arc's cost over all of the function's runs. It is exact if the source measured it.
 int64_t flow_arc_total(const struct flow *flow, const struct flow_arc *arc, bool *is_exact);
 
 static inline location_id flow_sample_location(const struct flow *flow,

@@ -7,7 +7,7 @@ void flow_add_self_costs(const struct flow *flow, struct call_tree *tree)
 {
     const struct selection *selection = flow->grouping->selection;
     vec_each (sample, &flow->samples) {
-        int64_t cost = flow_sample_total(flow, sample);
+        int64_t cost = sample->total;
         if (!cost)
             continue;
         struct place place = place_of_sample(&selection->profile->samples.items[sample->sample]);

@@ -1,8 +1,8 @@
 // The part of a profile that a command looks at: one metric, under the user's filters.
 #pragma once
 
-#include "base/notes.h"
 #include "base/error.h"
+#include "base/notes.h"
 #include "profile/profile.h"
 
 // Each list holds patterns (pattern.h), of which any may match. An empty one filters nothing.

@@ -54,7 +54,8 @@ static const struct example examples[] = {
     {0},
 };
 
-static const struct option_group groups[] = {{"Listing", options}, {"Source files", source_flags},
+static const struct option_group groups[] = {{"Listing", options},
+                                             {"Source files", source_flags},
                                              {"Names and units", NAMING_OPTIONS},
                                              {"Output", table_options},
                                              INPUT_GROUPS,

@@ -29,7 +29,8 @@ bool browser_is_at_hand(void)
 
 struct error *browser_open(const char *path)
 {
-    const char *program = is_set("BROWSER") ? getenv("BROWSER") : SYSTEM_OPENER;
+    const char *chosen = getenv("BROWSER");
+    const char *program = chosen && *chosen ? chosen : SYSTEM_OPENER;
     // A browser outlives dwell, and must neither hold its pipes open nor print over its terminal.
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);

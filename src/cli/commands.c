@@ -3,9 +3,9 @@
 #include "base/path.h"
 #include "base/text.h"
 
-extern const struct command record_command, report_command, view_command, graph_command, tree_command,
-    annotate_command, frames_command, counters_command, diff_command, export_command, merge_command,
-    info_command, gprof_command, doctor_command;
+extern const struct command record_command, report_command, view_command, graph_command,
+    tree_command, annotate_command, frames_command, counters_command, diff_command, export_command,
+    merge_command, info_command, gprof_command, doctor_command;
 
 const struct command *const commands[] = {
 #if DWELL_RECORD

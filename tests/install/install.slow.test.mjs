@@ -71,9 +71,9 @@ test("DWELL_TOOL=OFF builds the runtime alone, with none of the tool's libraries
     assert.match(stderr, /apt-get install .*libdw-dev/);
 });
 
-test('DWELL_RECORD=OFF builds the commands that read, as other systems do', () => {
+test('DWELL_RECORD=OFF builds the commands that read, and DWELL_VIEWER=OFF no page', () => {
     const work = new Workspace();
-    install(work, ['-DDWELL_RECORD=OFF', '-DCMAKE_BUILD_TYPE=Debug']);
+    install(work, ['-DDWELL_RECORD=OFF', '-DDWELL_VIEWER=OFF', '-DCMAKE_BUILD_TYPE=Debug']);
     assert.ok(!work.exists('prefix/lib'));
     const dwell = work.path('prefix/bin/dwell');
     const app = work.compile('install/programs/counted.c', { flags: ['-O2', '-pg'] });
@@ -81,4 +81,5 @@ test('DWELL_RECORD=OFF builds the commands that read, as other systems do', () =
     const { stdout } = work.run([dwell, 'report', 'gmon.out', '--exe', app, '--format', 'json']);
     assert.equal(row(JSON.parse(stdout), 'counted').calls, 1234);
     assert.match(work.run([dwell, 'record', app], { status: 1 }).stderr, /only reads profiles/);
+    assert.match(work.run([dwell, 'view'], { status: 1 }).stderr, /without the viewer/);
 });

@@ -6,10 +6,23 @@ import { pathToFileURL } from 'node:url';
 
 import { chromium } from 'playwright-core';
 
-export const VIEWS = ['Summary', 'Table', 'Callers', 'Tree', 'Call graph', 'Treemap', 'Flame graph', 'Source', 'Timeline', 'Diff'];
+export const VIEWS = [
+    'Summary',
+    'Table',
+    'Callers',
+    'Tree',
+    'Call graph',
+    'Treemap',
+    'Flame graph',
+    'Source',
+    'Timeline',
+    'Diff',
+];
 
 export function launch() {
-    const executablePath = execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
+    const executablePath = execFileSync('sh', ['-c', 'command -v chromium'], {
+        encoding: 'utf8',
+    }).trim();
     return chromium.launch({ executablePath });
 }
 
@@ -21,10 +34,21 @@ export class Viewer {
     static async open(browser, file, { hash = '', ...options } = {}) {
         const viewer = new Viewer();
         const url = pathToFileURL(file).href;
-        const page = (viewer.page = await browser.newPage({ viewport: { width: 1280, height: 720 }, ...options }));
-        page.on('console', (message) => ['error', 'warning'].includes(message.type()) && viewer.faults.push(message.text()));
+        const page = (viewer.page = await browser.newPage({
+            viewport: { width: 1280, height: 720 },
+            ...options,
+        }));
+        page.on(
+            'console',
+            (message) =>
+                ['error', 'warning'].includes(message.type()) && viewer.faults.push(message.text()),
+        );
         page.on('pageerror', (error) => viewer.faults.push(error.stack));
-        page.on('request', (request) => request.url().startsWith(url) || viewer.faults.push(`asked for ${request.url()}`));
+        page.on(
+            'request',
+            (request) =>
+                request.url().startsWith(url) || viewer.faults.push(`asked for ${request.url()}`),
+        );
         await page.goto(`${url}#${hash}`);
         await viewer.ready();
         return viewer;
@@ -37,7 +61,9 @@ export class Viewer {
 
     /** Waits until what the last action caused has been drawn. */
     settle() {
-        return this.page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
+        return this.page.evaluate(
+            () => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))),
+        );
     }
 
     async show(view) {
@@ -46,7 +72,10 @@ export class Viewer {
     }
 
     async click(name) {
-        await this.page.getByRole('button', { name, exact: typeof name === 'string' }).first().click();
+        await this.page
+            .getByRole('button', { name, exact: typeof name === 'string' })
+            .first()
+            .click();
         await this.settle();
     }
 
@@ -82,21 +111,31 @@ export class Viewer {
     /** The rows in sight, as objects by column title. A figure is its exact value. */
     rows(label) {
         return this.page.getByRole('treegrid', { name: label, exact: true }).evaluate((grid) => {
-            const titles = [...grid.querySelectorAll('[role=columnheader]')].map((cell) => cell.textContent);
+            const titles = [...grid.querySelectorAll('[role=columnheader]')].map(
+                (cell) => cell.textContent,
+            );
             return [...grid.querySelectorAll('[role=rowgroup] > *')].map((row) => {
                 const cells = [...row.children].map((cell, at) => {
                     const figure = cell.querySelector('data');
                     return [titles[at], figure ? Number(figure.value) : cell.textContent || 0];
                 });
                 const name = row.querySelector('.name')?.title;
-                return { ...Object.fromEntries(cells), name, level: Number(row.ariaLevel), isSelected: row.ariaSelected === 'true' };
+                return {
+                    ...Object.fromEntries(cells),
+                    name,
+                    level: Number(row.ariaLevel),
+                    isSelected: row.ariaSelected === 'true',
+                };
             });
         });
     }
 
     /** The bytes that a button saves. */
     async download(button) {
-        const [download] = await Promise.all([this.page.waitForEvent('download'), this.click(button)]);
+        const [download] = await Promise.all([
+            this.page.waitForEvent('download'),
+            this.click(button),
+        ]);
         return fs.readFileSync(await download.path());
     }
 

@@ -23,12 +23,23 @@ export class Activity {
         this.time = samples.time.subarray(0, this.value.length);
         this.sum = samples.sum;
         const ofContext = contexts.isIdle.map((isIdle, context) => {
-            if (isIdle || contexts.isRunning[context]) return DOINGS.indexOf(isIdle ? 'idle' : 'running');
+            if (isIdle || contexts.isRunning[context])
+                return DOINGS.indexOf(isIdle ? 'idle' : 'running');
             const state = groups.state.label(groups.state.members[context]);
-            return DOINGS.indexOf(state === 'runnable' ? state : state === 'lock' ? 'locked' : 'waiting');
+            return DOINGS.indexOf(
+                state === 'runnable' ? state : state === 'lock' ? 'locked' : 'waiting',
+            );
         });
-        this.doings = new Int8Array(sums.context.map((context, sum) => (selection.keepsContext[context] && selection.keepsStackOf(sum) ? ofContext[context] : -1)));
-        if (this.isOfTime) for (let at = 0; at < this.value.length; at++) this.longest = Math.max(this.longest, this.value[at]);
+        this.doings = new Int8Array(
+            sums.context.map((context, sum) =>
+                selection.keepsContext[context] && selection.keepsStackOf(sum)
+                    ? ofContext[context]
+                    : -1,
+            ),
+        );
+        if (this.isOfTime)
+            for (let at = 0; at < this.value.length; at++)
+                this.longest = Math.max(this.longest, this.value[at]);
     }
 
     static of(study: Study): Activity {
@@ -42,19 +53,36 @@ export class Activity {
     }
 
     /** By lane, then doing, then slice. `laneOf` is by context, and -1 for one that has no lane. */
-    slices([from, to]: Range, count: number, laneOf: ArrayLike<number>, lanes: number): Float32Array {
+    slices(
+        [from, to]: Range,
+        count: number,
+        laneOf: ArrayLike<number>,
+        lanes: number,
+    ): Float32Array {
         const { time, sum, value, doings, isOfTime } = this;
         const { context } = this.study.profile.sums;
-        const rowOfSum = context.map((id, at) => (laneOf[id] < 0 || doings[at] < 0 ? -1 : (laneOf[id] * DOINGS.length + doings[at]) * count));
+        const rowOfSum = context.map((id, at) =>
+            laneOf[id] < 0 || doings[at] < 0
+                ? -1
+                : (laneOf[id] * DOINGS.length + doings[at]) * count,
+        );
         const slices = new Float32Array(lanes * DOINGS.length * count);
         const scale = count / (to - from);
-        for (let at = firstFrom(time, from), last = firstFrom(time, to + this.longest + 1); at < last; at++) {
+        for (
+            let at = firstFrom(time, from), last = firstFrom(time, to + this.longest + 1);
+            at < last;
+            at++
+        ) {
             const row = rowOfSum[sum[at]];
             if (row < 0) continue;
             const end = (time[at] - from) * scale;
             if (!isOfTime) slices[row + Math.min(Math.floor(end), count - 1)] += value[at];
             else
-                for (let start = Math.max(end - value[at] * scale, 0), slice = Math.floor(start); start < end && slice < count; start = ++slice)
+                for (
+                    let start = Math.max(end - value[at] * scale, 0), slice = Math.floor(start);
+                    start < end && slice < count;
+                    start = ++slice
+                )
                     slices[row + slice] += Math.min(end, slice + 1) - start;
         }
         return slices;
@@ -64,9 +92,14 @@ export class Activity {
     sumAt([from, to]: Range, isWanted: (context: number) => boolean): number {
         const { time, sum, value, doings } = this;
         const { context } = this.study.profile.sums;
-        for (let at = firstFrom(time, from); at < time.length && time[at] <= to + this.longest; at++) {
+        for (
+            let at = firstFrom(time, from);
+            at < time.length && time[at] <= to + this.longest;
+            at++
+        ) {
             const start = this.isOfTime ? time[at] - value[at] : time[at];
-            if (value[at] && start <= to && doings[sum[at]] >= 0 && isWanted(context[sum[at]])) return sum[at];
+            if (value[at] && start <= to && doings[sum[at]] >= 0 && isWanted(context[sum[at]]))
+                return sum[at];
         }
         return -1;
     }

@@ -107,7 +107,8 @@ export const topDown = (tree: Tree): Branch => new Downward(tree, [0], 0);
 
 export function bottomUp(tree: Tree): Branch {
     const root = new Upward(tree, 0);
-    for (const node of indices(tree.self.length, (at) => tree.self[at])) root.add(node, tree.self[node]);
+    for (const node of indices(tree.self.length, (at) => tree.self[at]))
+        root.add(node, tree.self[node]);
     return root;
 }
 
@@ -127,4 +128,11 @@ export function hottestPath(root: Branch): Branch[] {
     for (let at = root; at.children.length && at.children[0].total >= at.self; at = at.children[0])
         path.push(at.children[0]);
     return path;
+}
+
+/** The end of the chain of callees that each have more than this share of the branch. */
+export function firstFork(branch: Branch, share: number): Branch {
+    const least = share * branch.total;
+    while (branch.children[0]?.total > least) branch = branch.children[0];
+    return branch;
 }

@@ -2,10 +2,14 @@
  * The strongly connected component of each node, by Tarjan's method with no recursion. Every link
  * leads to the same or a lower number.
  */
-export function findComponents(nodes: number, from: number[], to: number[]): { of: Int32Array; count: number } {
+export function findComponents(
+    nodes: number,
+    from: number[],
+    to: number[],
+): { of: Int32Array; count: number } {
     const firstLink = new Int32Array(nodes).fill(-1);
     const nextLink = new Int32Array(from.length);
-    for (let link = from.length; link--; ) {
+    for (let link = from.length; link--;) {
         nextLink[link] = firstLink[from[link]];
         firstLink[from[link]] = link;
     }
@@ -33,7 +37,8 @@ export function findComponents(nodes: number, from: number[], to: number[]): { o
             } else {
                 path.pop();
                 if (lowest[node] < entered[node]) continue;
-                for (const member of unplaced.splice(unplaced.lastIndexOf(node))) of[member] = count;
+                for (const member of unplaced.splice(unplaced.lastIndexOf(node)))
+                    of[member] = count;
                 count++;
             }
         }

@@ -25,6 +25,8 @@ export interface FlowSample {
     location: number;
     function: number;
     component: Component;
+    /** The part of its cost that the filters leave. */
+    total: number;
 }
 
 export interface FlowArc {
@@ -51,6 +53,7 @@ export class Flow {
         this.gather();
         this.shareOut();
         this.followFilters();
+        if (selection.narrowsStacks) this.narrowSamples();
     }
 
     pass(reach: Reach, location: number): Reach {
@@ -67,12 +70,6 @@ export class Flow {
     arcCost({ arc, to, share }: FlowArc, reach: Reach): number {
         const [focused, unfocused] = this.pass(reach, this.selection.profile.arcs.site[arc]);
         return share * (focused * to.costIfFocused + unfocused * to.costIfUnfocused);
-    }
-
-    sampleTotal(sample: FlowSample): number {
-        return this.selection.narrowsStacks
-            ? round(this.sampleCost(sample, sample.component.reach))
-            : this.selection.cost(sample.sum);
     }
 
     isExact({ from, to }: FlowArc): boolean {
@@ -98,7 +95,12 @@ export class Flow {
         sums.context.forEach((context, sum) => {
             if (contexts.hasStacks[context] || !selection.contextCosts[sum]) return;
             const location = stacks.location[sums.stack[sum]];
-            samples.push({ sum, location, function: functionAt(location) });
+            samples.push({
+                sum,
+                location,
+                function: functionAt(location),
+                total: selection.cost(sum),
+            });
         });
         const [kept, callers, callees]: number[][] = [[], [], []];
         arcs.context.forEach((context, arc) => {
@@ -146,6 +148,16 @@ export class Flow {
         for (const sample of samples) cost += this.sampleCost(sample, reach);
         for (const arc of arcs) cost += this.arcCost(arc, reach);
         return cost;
+    }
+
+    private narrowSamples(): void {
+        const carried: number[] = [];
+        for (const sample of this.samples) {
+            const owed =
+                (carried[sample.function] ?? 0) + this.sampleCost(sample, sample.component.reach);
+            sample.total = Math.round(owed);
+            carried[sample.function] = owed - sample.total;
+        }
     }
 
     private followFilters(): void {

@@ -6,7 +6,13 @@ import type { Graph } from './graph';
 import { round } from './lists';
 
 // The cost belongs to the function that holds the call, and to each that is inlined round it.
-function chargeCallers(graph: Graph, site: number, callee: number, cost: number, isEstimated: boolean): void {
+function chargeCallers(
+    graph: Graph,
+    site: number,
+    callee: number,
+    cost: number,
+    isEstimated: boolean,
+): void {
     const frames = graph.selection.visibleFrames(site);
     const charged = [callee];
     for (const frame of frames.length ? frames : [0]) {
@@ -54,12 +60,14 @@ export function addFlowTotals(graph: Graph, flow: Flow): void {
     const { profile, narrowsCode } = flow.selection;
     const hasFunctions = graph.grouping.keys.includes('function');
     const areFunctions = hasFunctions && !graph.grouping.keys.includes('line');
-    const countsRecursionOnce = !narrowsCode && profile.runs.every((run) => run.countsRecursionOnce);
+    const countsRecursionOnce =
+        !narrowsCode && profile.runs.every((run) => run.countsRecursionOnce);
     // By group in a cycle: the cost of the calls to it that bear one.
     const entered = new Map<number, number>();
 
     for (const arc of flow.arcs) {
-        const measured = countsRecursionOnce && arc.caller !== arc.callee ? flow.measured : undefined;
+        const measured =
+            countsRecursionOnce && arc.caller !== arc.callee ? flow.measured : undefined;
         const cost = measured ? measured[arc.arc] : flow.arcTotal(arc);
         const isExact = measured !== undefined || flow.isExact(arc);
         const isWithin = arc.from === arc.to;

@@ -43,7 +43,9 @@ export class Graph {
         const { count } = grouping;
         this.selection = flow.selection;
         this.whole = tree.total[0];
-        [this.self, this.total, this.inlinedTotal, this.calls] = [0, 0, 0, 0].map(() => new Float64Array(count));
+        [this.self, this.total, this.inlinedTotal, this.calls] = [0, 0, 0, 0].map(
+            () => new Float64Array(count),
+        );
         this.cycle = new Int32Array(count);
         this.isEstimated = new Uint8Array(count);
         this.isUsed = new Uint8Array(count);
@@ -78,12 +80,16 @@ export class Graph {
     countsCallsOf(arc: number): boolean {
         const { selection } = this;
         const { profile } = selection;
-        if (!profile.arcCalls[arc] || !profile.arcs.isCall[arc] || !selection.hasArc(arc)) return false;
+        if (!profile.arcCalls[arc] || !profile.arcs.isCall[arc] || !selection.hasArc(arc))
+            return false;
         const callee = this.calleeOf(arc);
         const own = selection.ownMarks[profile.outerFrame(profile.arcs.callee[arc])];
         const marks = own | selection.locationMarks(profile.arcs.site[arc]);
         return Boolean(
-            callee && own & Mark.MODULE && !(marks & Mark.IGNORE) && (marks & Mark.FOCUS || this.total[callee]),
+            callee &&
+            own & Mark.MODULE &&
+            !(marks & Mark.IGNORE) &&
+            (marks & Mark.FOCUS || this.total[callee]),
         );
     }
 
@@ -93,8 +99,13 @@ export class Graph {
         const functions = profile.groups.function.members;
         const callee = profile.outerFrame(profile.arcs.callee[arc]);
         const isHead = (frame: number): unknown =>
-            profile.frames.isBody[callee] && profile.frames.inlinedInto[frame] && functions[frame] === functions[callee];
-        return this.selection.visibleFrames(profile.arcs.site[arc]).find((frame) => !isHead(frame)) ?? 0;
+            profile.frames.isBody[callee] &&
+            profile.frames.inlinedInto[frame] &&
+            functions[frame] === functions[callee];
+        return (
+            this.selection.visibleFrames(profile.arcs.site[arc]).find((frame) => !isHead(frame)) ??
+            0
+        );
     }
 
     private addRowsOfTree(): void {

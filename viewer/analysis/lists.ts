@@ -26,4 +26,5 @@ export function addTo<K, V>(lists: Map<K, V[]>, key: K, value: V): void {
 }
 
 /** Halves go away from zero, as they do in C. */
-export const round = (number: number): number => Math.sign(number) * Math.round(Math.abs(number)) || 0;
+export const round = (number: number): number =>
+    Math.sign(number) * Math.round(Math.abs(number)) || 0;

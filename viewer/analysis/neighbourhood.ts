@@ -7,7 +7,9 @@ import type { Study } from './study';
 // However many pass the threshold, a diagram stays readable only with this few.
 const MOST_BESIDE_CENTRE = 8;
 const MOST_BESIDE_OTHERS = 3;
-const MOST_NODES = 40;
+const MOST_NODES = 30;
+// These are drawn even if there are so many that none passes it.
+const LEAST_BESIDE_CENTRE = 3;
 
 export type Side = 'caller' | 'callee';
 
@@ -28,7 +30,10 @@ export interface Neighbourhood {
 }
 
 export class Neighbours {
-    private readonly lists = { caller: new Map<number, Edge[]>(), callee: new Map<number, Edge[]>() };
+    private readonly lists = {
+        caller: new Map<number, Edge[]>(),
+        callee: new Map<number, Edge[]>(),
+    };
     private readonly components: Int32Array;
     private readonly cycles = new Map<number, number>();
 
@@ -42,7 +47,10 @@ export class Neighbours {
         this.components = findComponents(graph.grouping.count, from, to).of;
         for (const edge of edges)
             if (edge.caller !== edge.callee && this.isInCycle(edge) && !this.cycleOf(edge.caller))
-                this.cycles.set(this.components[edge.caller], graph.cycle[edge.caller] || this.cycles.size + 1);
+                this.cycles.set(
+                    this.components[edge.caller],
+                    graph.cycle[edge.caller] || this.cycles.size + 1,
+                );
     }
 
     static of(study: Study): Neighbours {
@@ -66,17 +74,24 @@ export class Neighbours {
     /** `threshold` is a share of the centre's total. Calls that bear no cost are kept regardless. */
     around(centre: number, depth: number, threshold: number): Neighbourhood {
         const least = threshold * this.graph.total[centre];
-        const passes = (edge: Edge): boolean => edge.total >= least || (!edge.total && this.isInCycle(edge));
+        const passes = (edge: Edge): boolean =>
+            edge.total >= least || (!edge.total && this.isInCycle(edge));
         const nodes = new Set([centre]);
         const edges = new Set<Edge>();
-        const queue = (['caller', 'callee'] as const).map((side) => ({ of: centre, side, distance: 1 }));
+        const queue = (['caller', 'callee'] as const).map((side) => ({
+            of: centre,
+            side,
+            distance: 1,
+        }));
         const pruned: Pruned[] = [];
         for (const { of, side, distance } of queue) {
-            let room = distance > depth ? 0 : of === centre ? MOST_BESIDE_CENTRE : MOST_BESIDE_OTHERS;
+            if (distance > depth) break;
+            let room = of === centre ? MOST_BESIDE_CENTRE : MOST_BESIDE_OTHERS;
             const left: Edge[] = [];
-            for (const edge of this.edges(side, of)) {
+            for (const [rank, edge] of this.edges(side, of).entries()) {
+                const isWanted = passes(edge) || (of === centre && rank < LEAST_BESIDE_CENTRE);
                 const isKnown = nodes.has(edge[side]);
-                if (!passes(edge) || !(isKnown || (room-- > 0 && nodes.size < MOST_NODES))) {
+                if (!isWanted || !(isKnown || (room-- > 0 && nodes.size < MOST_NODES))) {
                     left.push(edge);
                     continue;
                 }
@@ -86,7 +101,7 @@ export class Neighbours {
             }
             const total = sum(left.map((edge) => edge.total));
             const calls = sum(left.map((edge) => edge.calls));
-            if (left.length && distance <= depth && (of === centre || total >= least))
+            if (left.length && (of === centre || total >= least))
                 pruned.push({ of, side, count: left.length, calls, total });
         }
         return { nodes: [...nodes], edges: [...edges], pruned };

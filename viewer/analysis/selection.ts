@@ -71,7 +71,9 @@ export class Selection {
             this.locationMarks(profile.stacks.location[stack]),
         );
 
-        const [thread, process, cpu, state] = CONTEXT_KEYS.map((key) => this.keeps(key, filters[key]));
+        const [thread, process, cpu, state] = CONTEXT_KEYS.map((key) =>
+            this.keeps(key, filters[key]),
+        );
         this.keepsThread = thread.map((keeps, context) => keeps & process[context]);
         this.keepsContext = this.keepsThread.map((keeps, at) => keeps & cpu[at] & state[at]);
         this.hasCalls = (cpu[0] & state[0]) !== 0 && !this.range && !filters.zone.length;
@@ -103,8 +105,8 @@ export class Selection {
         const marks = this.ownMarks[frame];
         return Boolean(
             marks & Mark.HIDE ||
-                (this.request.foldsInlined && this.profile.frames.inlinedInto[frame]) ||
-                (this.request.hidesOtherModules && !(marks & Mark.MODULE)),
+            (this.request.foldsInlined && this.profile.frames.inlinedInto[frame]) ||
+            (this.request.hidesOtherModules && !(marks & Mark.MODULE)),
         );
     }
 
@@ -125,7 +127,9 @@ export class Selection {
             const samples = samplesOf(profile);
             const values = samples.column(metric.table, column);
             const isInZone = this.zoneTest();
-            const [first, end] = (range ?? [-Infinity, Infinity]).map((at) => firstFrom(samples.time, at));
+            const [first, end] = (range ?? [-Infinity, Infinity]).map((at) =>
+                firstFrom(samples.time, at),
+            );
             for (let at = first; at < Math.min(end, values.length); at++)
                 if (isInZone(context[samples.sum[at]], samples.time[at]))
                     costs[samples.sum[at]] += values[at];

@@ -35,7 +35,9 @@ export function callsFromLines(study: Study): Map<number, Call[]> {
     for (const arc of flow.arcs) {
         const cost = flow.arcTotal(arc);
         let callee = graph.calleeOf(arc.arc);
-        for (const frame of cost && callee ? selection.visibleFrames(profile.arcs.site[arc.arc]) : []) {
+        for (const frame of cost && callee
+            ? selection.visibleFrames(profile.arcs.site[arc.arc])
+            : []) {
             const made = call(lines.members[frame], callee);
             made.total += cost;
             made.isEstimated ||= !flow.isExact(arc);
@@ -60,10 +62,18 @@ export interface InstructionCost {
 }
 
 /** `instructionAt` is by location. */
-export function instructionCosts(study: Study, instructionAt: Int32Array): Map<number, InstructionCost> {
+export function instructionCosts(
+    study: Study,
+    instructionAt: Int32Array,
+): Map<number, InstructionCost> {
     const { stacks, arcs } = study.profile;
     const costs = new Map<number, InstructionCost>();
-    const charge = (instruction: number, self: number, total: number, isEstimated = false): void => {
+    const charge = (
+        instruction: number,
+        self: number,
+        total: number,
+        isEstimated = false,
+    ): void => {
         const cost = costs.get(instruction) ?? { self: 0, total: 0, isEstimated };
         cost.self += self;
         cost.total += total;
@@ -75,7 +85,10 @@ export function instructionCosts(study: Study, instructionAt: Int32Array): Map<n
     const nodeOf = new Int32Array(stacks.parent.length);
     stackCosts(study.selection).forEach((cost, stack) => {
         if (!stack) return;
-        nodeOf[stack] = tree.child(nodeOf[stacks.parent[stack]], instructionAt[stacks.location[stack]] + 1);
+        nodeOf[stack] = tree.child(
+            nodeOf[stacks.parent[stack]],
+            instructionAt[stacks.location[stack]] + 1,
+        );
         tree.self[nodeOf[stack]] += cost;
     });
     const depths = new Map<number, number>();
@@ -88,7 +101,7 @@ export function instructionCosts(study: Study, instructionAt: Int32Array): Map<n
 
     const { flow } = study;
     for (const sample of flow.samples)
-        charge(instructionAt[sample.location], flow.sampleTotal(sample), flow.sampleTotal(sample));
+        charge(instructionAt[sample.location], sample.total, sample.total);
     for (const arc of flow.arcs) {
         const cost = flow.arcTotal(arc);
         if (cost) charge(instructionAt[arcs.site[arc.arc]], 0, cost, !flow.isExact(arc));

@@ -24,13 +24,19 @@ export class Study {
 
     withMetric(metric: string): Study {
         if (metric === this.selection.metric.name) return this;
-        return this.remember(`metric ${metric}`, () => new Study(this.profile, { ...this.request, metric }));
+        return this.remember(
+            `metric ${metric}`,
+            () => new Study(this.profile, { ...this.request, metric }),
+        );
     }
 
     withFilters(changes: Partial<Filters>): Study {
         const filters = { ...this.request.filters, ...changes };
         if (JSON.stringify(filters) === JSON.stringify(this.request.filters)) return this;
-        return this.remember(JSON.stringify(changes), () => new Study(this.profile, { ...this.request, filters }));
+        return this.remember(
+            JSON.stringify(changes),
+            () => new Study(this.profile, { ...this.request, filters }),
+        );
     }
 
     get selection(): Selection {
@@ -45,7 +51,7 @@ export class Study {
     get costs(): Float64Array {
         return this.remember('costs', () => {
             const costs = this.selection.contextCosts.map((_, at) => this.selection.cost(at));
-            for (const sample of this.flow.samples) costs[sample.sum] = this.flow.sampleTotal(sample);
+            for (const sample of this.flow.samples) costs[sample.sum] = sample.total;
             return costs;
         });
     }
@@ -103,7 +109,8 @@ export class Study {
             this.costs.forEach((value, at) => (cost[members[sums.context[at]]] += value));
             if (key === 'thread' || key === 'process')
                 arcCalls.forEach((number, arc) => {
-                    if (this.graph('function').countsCallsOf(arc)) calls[members[arcs.context[arc]]] += number;
+                    if (this.graph('function').countsCallsOf(arc))
+                        calls[members[arcs.context[arc]]] += number;
                 });
             return { cost, calls };
         });

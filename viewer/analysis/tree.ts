@@ -61,7 +61,7 @@ export class Tree {
 
     /** Depth first. Each node is visited with step 1 before its children, and -1 after them. */
     walk(visit: (node: number, step: 1 | -1) => void): void {
-        for (let node = this.firstChild[0]; node; ) {
+        for (let node = this.firstChild[0]; node;) {
             visit(node, 1);
             let next = this.firstChild[node];
             for (; !next && node; node = this.parent(node)) {
@@ -114,7 +114,8 @@ function addStacks(tree: Tree, selection: Selection, enter: Enter): void {
         const isRuntime = frames.isRuntime[locations.frame[location]];
         const above = nodeOf[stacks.parent[stack]];
         nodeOf[stack] = isRuntime ? above : enter(above, location);
-        if (costs[stack]) tree.charge(isRuntime ? enter(above, location) : nodeOf[stack], costs[stack]);
+        if (costs[stack])
+            tree.charge(isRuntime ? enter(above, location) : nodeOf[stack], costs[stack]);
     }
 }
 
@@ -124,7 +125,7 @@ export function measuredTree(flow: Flow, grouping: Grouping): Tree {
     const enter = entering(tree, flow.selection, grouping);
     addStacks(tree, flow.selection, enter);
     for (const sample of flow.samples) {
-        const cost = flow.sampleTotal(sample);
+        const cost = sample.total;
         if (cost) tree.charge(enter(0, sample.location), cost);
     }
     return tree.finish();
@@ -152,13 +153,21 @@ export function estimatedTree(flow: Flow, grouping: Grouping): Tree {
     tree.isEstimated = true;
 
     const roots = flow.components.filter((root) => root.unclaimed >= 1e-9);
-    const calls = roots.map((root): Call => ({ caller: 0, component: root, reach: [0, root.unclaimed] }));
+    const calls = roots.map((root): Call => ({
+        caller: 0,
+        component: root,
+        reach: [0, root.unclaimed],
+    }));
     let [leastCost, steps] = [0, 0];
-    for (const root of roots) leastCost += LEAST_SHARE * root.unclaimed * Math.abs(root.costIfUnfocused);
+    for (const root of roots)
+        leastCost += LEAST_SHARE * root.unclaimed * Math.abs(root.costIfUnfocused);
 
     for (const { caller, component, entry, reach } of calls) {
         const pathTo = (member: number, location: number): number =>
-            enter(entry && entry.function !== member ? enter(caller, entry.location) : caller, location);
+            enter(
+                entry && entry.function !== member ? enter(caller, entry.location) : caller,
+                location,
+            );
         for (const sample of component.samples) {
             const cost = round(flow.sampleCost(sample, reach));
             if (cost) tree.charge(pathTo(sample.function, sample.location), cost);

@@ -22,7 +22,12 @@ interface Tally {
 }
 
 /** Returns the time that it added. */
-function tallyPath(tally: Tally, zones: Zones, path: ZonePath, [from, to]: readonly number[]): number {
+function tallyPath(
+    tally: Tally,
+    zones: Zones,
+    path: ZonePath,
+    [from, to]: readonly number[],
+): number {
     const before = tally.time;
     const first = Math.max(firstFrom(zones.start, from, path.first, path.end) - 1, path.first);
     for (let zone = first; zone < path.end && zones.start[zone] < to; zone++) {
@@ -51,7 +56,12 @@ export function zoneTable(selection: Selection): ZoneTable {
         groupOfName.set(path.name, group);
         examples[group] ??= path;
         tallies[group] ??= { count: 0, time: 0, longest: 0, durations: [] };
-        const time = tallyPath(tallies[group], zones, path, selection.range ?? [-Infinity, Infinity]);
+        const time = tallyPath(
+            tallies[group],
+            zones,
+            path,
+            selection.range ?? [-Infinity, Infinity],
+        );
         const around = nodeOfPath.get(path.parent) ?? 0;
         const node = tree.child(around, group);
         nodeOfPath.set(path, node);

@@ -162,6 +162,17 @@ export class Profile {
         return frame;
     }
 
+    /** The groups that anything was recorded in. */
+    groupsInUse(key: ContextKey): number[] {
+        const { members } = this.groups[key];
+        const isOfThreads = key === 'thread' || key === 'process';
+        const contexts = isOfThreads
+            ? [...members.keys()].slice(1)
+            : [...new Set(this.sums.context)];
+        const known = contexts.filter((context) => key !== 'cpu' || this.contexts.hasCpu[context]);
+        return [...new Set(known.map((context) => members[context]))];
+    }
+
     get title(): string {
         const [first, ...others] = this.runs;
         const title = first ? first.command || first.source : 'An empty profile';

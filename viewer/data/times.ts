@@ -9,7 +9,12 @@ const NOTHING_YET = new Pack(new Uint8Array());
 const timesOf = (profile: Profile): Pack => profile.times ?? NOTHING_YET;
 
 /** The first place from `low` up to `high` whose time is not before `time`. */
-export function firstFrom(times: ArrayLike<number>, time: number, low = 0, high = times.length): number {
+export function firstFrom(
+    times: ArrayLike<number>,
+    time: number,
+    low = 0,
+    high = times.length,
+): number {
     while (low < high) {
         const middle = (low + high) >>> 1;
         if (times[middle] < time) low = middle + 1;

@@ -16,8 +16,15 @@ import { viewNamed } from './views';
 
 function useStudy({ profile, foldsInlined }: Contents, state: State): Study {
     const entries = Object.keys(NO_FILTERS).map((name) => [name, state[name as keyof Filters]]);
-    const request = { filters: Object.fromEntries(entries), metric: state.metric, countsSamples: state.samples };
-    return useMemo(() => new Study(profile, { ...request, shown: profile, foldsInlined }), [JSON.stringify(request)]);
+    const request = {
+        filters: Object.fromEntries(entries),
+        metric: state.metric,
+        countsSamples: state.samples,
+    };
+    return useMemo(
+        () => new Study(profile, { ...request, shown: profile, foldsInlined }),
+        [JSON.stringify(request)],
+    );
 }
 
 function CurrentView(): JSX.Element {
@@ -64,7 +71,12 @@ export function App({ contents }: { contents: Contents }): JSX.Element {
                 <FilterMenus />
             </nav>
             <FilterChips />
-            <main role="tabpanel" aria-label={view.title} aria-busy={!contents.code} onClickCapture={onClick}>
+            <main
+                role="tabpanel"
+                aria-label={view.title}
+                aria-busy={!contents.code}
+                onClickCapture={onClick}
+            >
                 <CurrentView key={view.name} />
             </main>
             <StatusBar />

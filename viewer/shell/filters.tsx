@@ -1,6 +1,7 @@
 // Adding filters, and showing those that hold.
 import type { JSX } from 'preact';
 import { indices } from '../analysis/lists';
+import { HIDDEN } from '../data/profile';
 import { hasZones, zoneNames } from '../data/times';
 import { usePage, type Page } from '../page';
 import { NO_FILTERS, type State } from '../state';
@@ -18,13 +19,21 @@ export function toggleFilter({ state, go }: Page, verb: Verb): void {
     if (state.function) go({ [verb]: toggled(state[verb], state.function) });
 }
 
-function Adder(props: { title: string; labels: string[]; onAdd: (index: number) => void }): JSX.Element {
+function Adder(props: {
+    title: string;
+    labels: string[];
+    onAdd: (index: number) => void;
+}): JSX.Element {
     const onChange = ({ currentTarget }: JSX.TargetedEvent<HTMLSelectElement>): void => {
         props.onAdd(currentTarget.selectedIndex - 1);
         currentTarget.selectedIndex = 0;
     };
     return (
-        <select class="adder" aria-label={`Filter by ${props.title.toLowerCase()}`} onChange={onChange}>
+        <select
+            class="adder"
+            aria-label={`Filter by ${props.title.toLowerCase()}`}
+            onChange={onChange}
+        >
             <option hidden>{props.title}</option>
             {props.labels.map((label) => (
                 <option>{label}</option>
@@ -38,13 +47,32 @@ export function FilterMenus(): JSX.Element {
     const { profile } = study;
     const menus = MENU_KEYS.flatMap((key) => {
         const groups = profile.groups[key];
-        const ids = indices(groups.count, (id) => id > (key === 'module' ? 1 : 0));
+        const ids = study.remember(`menu ${key}`, () =>
+            (key === 'module'
+                ? indices(groups.count, (id) => id > HIDDEN)
+                : profile.groupsInUse(key)
+            ).sort((a, b) => groups.ranks[a] - groups.ranks[b]),
+        );
         const onAdd = (index: number): void => go({ [key]: toggled(state[key], ids[index]) });
-        return ids.length > 1 ? [<Adder title={KEY_TITLES[key]} labels={ids.map((id) => groups.label(id))} onAdd={onAdd} />] : [];
+        return ids.length > 1
+            ? [
+                  <Adder
+                      title={KEY_TITLES[key]}
+                      labels={ids.map((id) => groups.label(id))}
+                      onAdd={onAdd}
+                  />,
+              ]
+            : [];
     });
     if (hasZones(profile)) {
         const names = study.remember('zone names', () => zoneNames(profile));
-        menus.push(<Adder title="Zone" labels={names} onAdd={(at) => go({ zone: toggled(state.zone, names[at]) })} />);
+        menus.push(
+            <Adder
+                title="Zone"
+                labels={names}
+                onAdd={(at) => go({ zone: toggled(state.zone, names[at]) })}
+            />,
+        );
     }
     return (
         <div class="menus">
@@ -58,10 +86,15 @@ export function FilterChips(): JSX.Element | null {
     const { state, study, functions, go } = usePage();
     const chips: [kind: string, name: string, without: Partial<State>][] = [];
     for (const verb of Object.keys(VERBS) as Verb[])
-        for (const id of state[verb]) chips.push([VERBS[verb], functions.label(id), { [verb]: toggled(state[verb], id) }]);
+        for (const id of state[verb])
+            chips.push([VERBS[verb], functions.label(id), { [verb]: toggled(state[verb], id) }]);
     for (const key of MENU_KEYS)
         for (const id of state[key])
-            chips.push([KEY_TITLES[key], study.profile.groups[key].label(id), { [key]: toggled(state[key], id) }]);
+            chips.push([
+                KEY_TITLES[key],
+                study.profile.groups[key].label(id),
+                { [key]: toggled(state[key], id) },
+            ]);
     for (const name of state.zone) chips.push(['Zone', name, { zone: toggled(state.zone, name) }]);
     if (state.range.length) chips.push(['Time', formatRange(state.range), { range: [] }]);
     if (!chips.length) return null;
@@ -70,7 +103,11 @@ export function FilterChips(): JSX.Element | null {
     return (
         <div class="chips" role="group" aria-label="Filters">
             {chips.map(([kind, name, without]) => (
-                <button class="chip" aria-label={`Remove ${kind} ${name}`} onClick={() => go(without)}>
+                <button
+                    class="chip"
+                    aria-label={`Remove ${kind} ${name}`}
+                    onClick={() => go(without)}
+                >
                     <span class="dim">{kind}</span> <span class="clip">{name}</span> ×
                 </button>
             ))}
@@ -79,7 +116,8 @@ export function FilterChips(): JSX.Element | null {
             </button>
             {all > 0 && (
                 <span class="dim right">
-                    {formatCost(study.selection.unit, study.whole)} selected, {formatShare(study.whole, all)} of the profile
+                    {formatCost(study.selection.unit, study.whole)} selected,{' '}
+                    {formatShare(study.whole, all)} of the profile
                 </span>
             )}
         </div>

@@ -9,7 +9,9 @@ function Search(): JSX.Element {
     const onKeyDown = (event: JSX.TargetedKeyboardEvent<HTMLInputElement>): void => {
         if (event.key === 'Escape') tune({ search: '' });
         else if (event.key !== 'Enter') return;
-        const found = event.key === 'Enter' && hottestFunctions(study).find((group) => finds(functions.name(group)));
+        const found =
+            event.key === 'Enter' &&
+            hottestFunctions(study).find((group) => finds(functions.name(group)));
         if (found) go(ofFunction(found));
         event.currentTarget.blur();
     };
@@ -27,7 +29,13 @@ function Search(): JSX.Element {
     );
 }
 
-export function Header({ onTheme, onHelp }: { onTheme: () => void; onHelp: () => void }): JSX.Element {
+export function Header({
+    onTheme,
+    onHelp,
+}: {
+    onTheme: () => void;
+    onHelp: () => void;
+}): JSX.Element {
     const { study, isDark, go } = usePage();
     const { profile, selection } = study;
     return (
@@ -57,9 +65,17 @@ export function Header({ onTheme, onHelp }: { onTheme: () => void; onHelp: () =>
                     onChange={(samples) => go({ samples })}
                 />
             )}
-            <button class="icon" aria-label={isDark ? 'Light theme' : 'Dark theme'} title="Theme (t)" onClick={onTheme}>
+            <button
+                class="icon"
+                aria-label={isDark ? 'Light theme' : 'Dark theme'}
+                title="Theme (t)"
+                onClick={onTheme}
+            >
                 <svg viewBox="0 0 16 16" aria-hidden="true">
-                    <path fill-rule="evenodd" d="M8 1a7 7 0 1 1 0 14A7 7 0 0 1 8 1zm0 1.5a5.5 5.5 0 0 0 0 11z" />
+                    <path
+                        fill-rule="evenodd"
+                        d="M8 1a7 7 0 1 1 0 14A7 7 0 0 1 8 1zm0 1.5a5.5 5.5 0 0 0 0 11z"
+                    />
                 </svg>
             </button>
             <button class="icon" aria-label="Keys" title="Keys (?)" onClick={onHelp}>

@@ -12,18 +12,27 @@ export function useKeys(page: Page, others: Record<string, () => void>): void {
     const { metrics } = study.profile;
     const actions: Record<string, (() => unknown) | undefined> = {
         ...others,
-        ...Object.fromEntries(VIEWS.map((view) => [keyOfView(view), (): void => go({ view: view.name })])),
+        ...Object.fromEntries(
+            VIEWS.map((view) => [keyOfView(view), (): void => go({ view: view.name })]),
+        ),
         '/': () => document.getElementById('search')?.focus(),
         f: () => toggleFilter(page, 'focus'),
         i: () => toggleFilter(page, 'ignore'),
         h: () => toggleFilter(page, 'hide'),
         c: () => go(NO_FILTERS),
         s: () => go({ samples: !state.samples }),
-        m: () => go({ metric: metrics[(metrics.indexOf(study.selection.metric) + 1) % metrics.length]?.name ?? '' }),
+        m: () =>
+            go({
+                metric:
+                    metrics[(metrics.indexOf(study.selection.metric) + 1) % metrics.length]?.name ??
+                    '',
+            }),
         Escape: () => go({ ...ofFunction(0), zoom: [], diffZoom: [], window: [] }),
     };
     const onKeyDown = (event: KeyboardEvent): void => {
-        const isTaken = event.defaultPrevented || (event.target as Element).closest('input[type=search], select, dialog');
+        const isTaken =
+            event.defaultPrevented ||
+            (event.target as Element).closest('input[type=search], select, dialog');
         if (isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
         const action = actions[event.key];
         if (action) event.preventDefault();
@@ -75,7 +84,11 @@ export function KeySheet({ onClose }: { onClose: () => void }): JSX.Element {
                         <dl>
                             {rows.map(([keys, action]) => (
                                 <>
-                                    <dt>{keys.split(' ').map((key) => (key === '…' ? key : <kbd>{key}</kbd>))}</dt>
+                                    <dt>
+                                        {keys
+                                            .split(' ')
+                                            .map((key) => (key === '…' ? key : <kbd>{key}</kbd>))}
+                                    </dt>
                                     <dd>{action}</dd>
                                 </>
                             ))}

@@ -17,7 +17,9 @@ export function StatusBar(): JSX.Element {
         return (
             <footer>
                 <span role="status">{describeWhole(study)}</span>
-                <span class="dim right">A click selects a function. A double click opens its source.</span>
+                <span class="dim right">
+                    A click selects a function. A double click opens its source.
+                </span>
             </footer>
         );
     return (
@@ -29,7 +31,11 @@ export function StatusBar(): JSX.Element {
                 <span class="dim">{describeFunction(study, state.function).join('  ·  ')}</span>
             </span>
             {ACTIONS.map(([verb, title, hint]) => (
-                <button title={hint} aria-pressed={state[verb].includes(state.function)} onClick={() => toggleFilter(page, verb)}>
+                <button
+                    title={hint}
+                    aria-pressed={state[verb].includes(state.function)}
+                    onClick={() => toggleFilter(page, verb)}
+                >
                     {title}
                 </button>
             ))}

@@ -13,9 +13,14 @@ function withStorage<T>(use: (storage: Storage) => T): T | null {
 }
 
 export function useTheme(): [isDark: boolean, toggle: () => void] {
-    const [chosen, choose] = useState(() => withStorage((storage) => storage.getItem('dwell-theme')));
+    const [chosen, choose] = useState(() =>
+        withStorage((storage) => storage.getItem('dwell-theme')),
+    );
     const [systemIsDark, setSystemIsDark] = useState(SYSTEM_IS_DARK.matches);
-    useEffect(() => SYSTEM_IS_DARK.addEventListener('change', ({ matches }) => setSystemIsDark(matches)), []);
+    useEffect(
+        () => SYSTEM_IS_DARK.addEventListener('change', ({ matches }) => setSystemIsDark(matches)),
+        [],
+    );
     const isDark = chosen ? chosen === 'dark' : systemIsDark;
     document.documentElement.dataset.theme = isDark ? 'dark' : 'light';
     const toggle = (): void => {

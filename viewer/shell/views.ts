@@ -30,5 +30,6 @@ export const VIEWS: View[] = [
     { name: 'diff', title: 'Diff', Body: DiffView },
 ];
 
-export const viewNamed = (name: string): View => VIEWS.find((view) => view.name === name) ?? VIEWS[0];
+export const viewNamed = (name: string): View =>
+    VIEWS.find((view) => view.name === name) ?? VIEWS[0];
 export const keyOfView = (view: View): string => String((VIEWS.indexOf(view) + 1) % 10);

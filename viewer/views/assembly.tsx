@@ -5,7 +5,7 @@ import { instructionCosts } from '../analysis/sites';
 import type { Study } from '../analysis/study';
 import type { Code, Instruction } from '../data/code';
 import { usePage, type Subject } from '../page';
-import { costColumn } from '../widgets/cells';
+import { shareColumn } from '../widgets/cells';
 import { Prose } from '../widgets/empty';
 import { Grid, type Column } from '../widgets/grid';
 
@@ -40,19 +40,29 @@ export function Assembly({ place }: { place: Subject }): JSX.Element {
     }
 
     const totalOf = ({ id }: Instruction): number => costs.get(id)?.total ?? 0;
-    const isOfLine = ({ file, line }: Instruction): boolean => line === place.line && file === place.file;
+    const isOfLine = ({ file, line }: Instruction): boolean =>
+        line === place.line && file === place.file;
     const candidates = rows.some(isOfLine) ? rows.filter(isOfLine) : rows;
     const hottest = candidates.reduce((best, row) => (totalOf(row) > totalOf(best) ? row : best));
     const scale = { whole: study.whole, unit: study.selection.unit };
     const columns: Column<Instruction>[] = [
-        costColumn('Total', scale, (row) => ({ ...scale, cost: totalOf(row), isEstimated: costs.get(row.id)?.isEstimated })),
-        { title: 'Address', width: `calc(${Math.max(hottest.address.length, 6) + 1}ch + 20px)`, cell: ({ address }) => <span class="code dim">{address}</span> },
+        shareColumn('Total', (row) => ({
+            ...scale,
+            cost: totalOf(row),
+            isEstimated: costs.get(row.id)?.isEstimated,
+        })),
+        {
+            title: 'Address',
+            width: `calc(${Math.max(hottest.address.length, 6) + 1}ch + 28px)`,
+            cell: ({ address }) => <span class="code dim">{address}</span>,
+        },
         {
             title: 'Instruction',
             width: 'minmax(160px, 1fr)',
             cell: ({ text, target }) => (
                 <span class="code" title={`${text} ${target}`}>
-                    {text || <span class="dim">the binary was not at hand</span>} <span class="call">{target}</span>
+                    {text || <span class="dim">the binary was not at hand</span>}{' '}
+                    <span class="call">{target}</span>
                 </span>
             ),
         },
@@ -65,7 +75,9 @@ export function Assembly({ place }: { place: Subject }): JSX.Element {
                 {...{ rows, columns }}
                 isSecondary
                 startAt={rows.indexOf(hottest)}
-                subject={({ file, line }) => (line ? { function: place.function, file, line } : undefined)}
+                subject={({ file, line }) =>
+                    line ? { function: place.function, file, line } : undefined
+                }
                 classOf={(row) => (isOfLine(row) ? 'related' : '')}
             />
         </div>

@@ -6,7 +6,14 @@ import { centreOf, ofFunction, usePage } from '../page';
 import { ORANGE, tint } from '../widgets/colours';
 import { Menu, onKeys, ZoomButtons } from '../widgets/controls';
 import { NoCallers } from '../widgets/empty';
-import { counted, cut, describeFunction, formatBoth, formatCount, formatShare } from '../widgets/format';
+import {
+    counted,
+    cut,
+    describeFunction,
+    formatBoth,
+    formatCount,
+    formatShare,
+} from '../widgets/format';
 import { useViewport, type Viewport } from '../widgets/viewport';
 import { BOX, layOut, type Arrow, type Diagram, type Point } from './call_graph_layout';
 
@@ -15,10 +22,14 @@ const THRESHOLDS = [0, 0.1, 1, 5, 10, 25].map((percent) => [percent, `${percent}
 // Below this the text is too small to read, so a large diagram starts cropped round its centre.
 const LEAST_READABLE_SCALE = 0.8;
 
-const cornerOf = ({ x, y }: Point): string => `translate(${x - BOX.width / 2} ${y - BOX.height / 2})`;
+const cornerOf = ({ x, y }: Point): string =>
+    `translate(${x - BOX.width / 2} ${y - BOX.height / 2})`;
 
 function labelsOf({ total, calls, isEstimated }: Arrow['edge'], whole: number): string[] {
-    return [total ? (isEstimated ? '~' : '') + formatShare(total, whole) : '', calls ? `${formatCount(calls)}×` : ''].filter(Boolean);
+    return [
+        total ? (isEstimated ? '~' : '') + formatShare(total, whole) : '',
+        calls ? `${formatCount(calls)}×` : '',
+    ].filter(Boolean);
 }
 
 function ArrowShape({ edge, path, label }: Arrow): JSX.Element {
@@ -47,7 +58,9 @@ function FunctionBox({ group, ...centre }: Point & { group: number }): JSX.Eleme
     const neighbours = Neighbours.of(study);
     const cycle = neighbours.cycleOf(group);
     const recursion = neighbours.edges('callee', group).find(({ callee }) => callee === group);
-    const tag = cycle ? `cycle ${cycle}` : recursion && `↻ ${recursion.calls ? `${formatCount(recursion.calls)}×` : 'itself'}`;
+    const tag = cycle
+        ? `cycle ${cycle}`
+        : recursion && `↻ ${recursion.calls ? `${formatCount(recursion.calls)}×` : 'itself'}`;
     const choose = (): void => pick(ofFunction(group));
     return (
         <g
@@ -57,10 +70,21 @@ function FunctionBox({ group, ...centre }: Point & { group: number }): JSX.Eleme
             tabindex={0}
             aria-label={functions.label(group)}
             onClick={choose}
-            onKeyDown={onKeys({ ' ': choose, Enter: () => pick(ofFunction(group), { view: 'source' }) })}
+            onKeyDown={onKeys({
+                ' ': choose,
+                Enter: () => pick(ofFunction(group), { view: 'source' }),
+            })}
         >
             <title>{[functions.name(group), ...describeFunction(study, group)].join('\n')}</title>
-            <rect {...BOX} rx="6" fill={tint(ORANGE, 0.7 * Math.sqrt(Math.max(self[group], 0) / (whole || 1)), isDark)} />
+            <rect
+                {...BOX}
+                rx="6"
+                fill={tint(
+                    ORANGE,
+                    0.7 * Math.sqrt(Math.max(self[group], 0) / (whole || 1)),
+                    isDark,
+                )}
+            />
             <text x="10" y="19" class="name">
                 {cut(functions.label(group), 23)}
             </text>
@@ -77,11 +101,21 @@ function FunctionBox({ group, ...centre }: Point & { group: number }): JSX.Eleme
     );
 }
 
-function PrunedBox({ pruned: { of, side, count, total }, ...centre }: Point & { pruned: Pruned }): JSX.Element {
+function PrunedBox({
+    pruned: { of, side, count, total },
+    ...centre
+}: Point & { pruned: Pruned }): JSX.Element {
     const { study, go } = usePage();
     const list = (): void => go({ ...ofFunction(of), view: 'callers' });
     return (
-        <g class="box pruned" transform={cornerOf(centre)} role="button" tabindex={0} onClick={list} onKeyDown={onKeys({ ' ': list, Enter: list })}>
+        <g
+            class="box pruned"
+            transform={cornerOf(centre)}
+            role="button"
+            tabindex={0}
+            onClick={list}
+            onKeyDown={onKeys({ ' ': list, Enter: list })}
+        >
             <rect {...BOX} rx="6" />
             <text x="10" y="19">
                 {counted(count, `pruned ${side}`)}
@@ -99,11 +133,20 @@ interface Camera extends Point {
 }
 
 function frame(diagram: Diagram, { width, height }: Viewport, leastScale: number): Camera {
-    const scale = Math.max(Math.min(width / diagram.width, height / diagram.height, 1.15), leastScale);
+    const scale = Math.max(
+        Math.min(width / diagram.width, height / diagram.height, 1.15),
+        leastScale,
+    );
     const near = (wanted: number, length: number, room: number): number =>
-        length * scale <= room ? length / 2 : Math.min(Math.max(wanted, room / scale / 2), length - room / scale / 2);
+        length * scale <= room
+            ? length / 2
+            : Math.min(Math.max(wanted, room / scale / 2), length - room / scale / 2);
     const { centre } = diagram;
-    return { scale, x: near(centre.x, diagram.width, width), y: near(centre.y, diagram.height, height) };
+    return {
+        scale,
+        x: near(centre.x, diagram.width, width),
+        y: near(centre.y, diagram.height, height),
+    };
 }
 
 function Drawing(): JSX.Element {
@@ -112,14 +155,18 @@ function Drawing(): JSX.Element {
     const centre = centreOf(page);
     const diagram = useMemo(() => {
         const part = Neighbours.of(study).around(centre, state.depth, state.threshold / 100);
-        return layOut(part, (edge) => Math.max(0, ...labelsOf(edge, study.whole).map(({ length }) => length)));
+        return layOut(part, (edge) =>
+            Math.max(0, ...labelsOf(edge, study.whole).map(({ length }) => length)),
+        );
     }, [study, centre, state.depth, state.threshold]);
 
     const [ref, viewport] = useViewport();
     const [moved, setMoved] = useState<Camera & { diagram: Diagram }>();
-    const camera = moved?.diagram === diagram ? moved : frame(diagram, viewport, LEAST_READABLE_SCALE);
+    const camera =
+        moved?.diagram === diagram ? moved : frame(diagram, viewport, LEAST_READABLE_SCALE);
     const move = (changes: Partial<Camera>): void => setMoved({ ...camera, ...changes, diagram });
-    const pan = (x: number, y: number): void => move({ x: camera.x + x / camera.scale, y: camera.y + y / camera.scale });
+    const pan = (x: number, y: number): void =>
+        move({ x: camera.x + x / camera.scale, y: camera.y + y / camera.scale });
     const zoom = (factor: number, x = 0, y = 0): void => {
         const scale = Math.min(Math.max(camera.scale * factor, 0.1), 4);
         const shift = 1 / camera.scale - 1 / scale;
@@ -128,7 +175,11 @@ function Drawing(): JSX.Element {
     const onWheel = (event: WheelEvent): void => {
         const { left, top, width, height } = (ref.current as HTMLElement).getBoundingClientRect();
         event.preventDefault();
-        zoom(Math.exp(-event.deltaY / 400), event.clientX - left - width / 2, event.clientY - top - height / 2);
+        zoom(
+            Math.exp(-event.deltaY / 400),
+            event.clientX - left - width / 2,
+            event.clientY - top - height / 2,
+        );
     };
     const dragged = useRef(0);
     const onPointerMove = ({ buttons, movementX, movementY }: PointerEvent): void => {
@@ -148,10 +199,22 @@ function Drawing(): JSX.Element {
     return (
         <>
             <div class="toolbar">
-                <Menu label="Depth" value={state.depth} options={DEPTHS} onChange={(depth) => go({ depth })} />
-                <Menu label="Threshold" value={state.threshold} options={THRESHOLDS} onChange={(threshold) => go({ threshold })} />
+                <Menu
+                    label="Depth"
+                    value={state.depth}
+                    options={DEPTHS}
+                    onChange={(depth) => go({ depth })}
+                />
+                <Menu
+                    label="Threshold"
+                    value={state.threshold}
+                    options={THRESHOLDS}
+                    onChange={(threshold) => go({ threshold })}
+                />
                 <ZoomButtons onZoom={zoom} onFit={() => move(frame(diagram, viewport, 0.1))} />
-                <span class="dim right">A deeper colour is more cost of its own. Dashed arrows form cycles.</span>
+                <span class="dim right">
+                    A deeper colour is more cost of its own. Dashed arrows form cycles.
+                </span>
             </div>
             <div
                 ref={ref}
@@ -164,14 +227,29 @@ function Drawing(): JSX.Element {
                 onClickCapture={(event) => dragged.current > 4 && event.stopPropagation()}
             >
                 <svg>
-                    <marker id="head" viewBox="0 0 10 10" refX="3" refY="5" markerWidth="10" markerHeight="12" markerUnits="userSpaceOnUse" orient="auto">
+                    <marker
+                        id="head"
+                        viewBox="0 0 10 10"
+                        refX="3"
+                        refY="5"
+                        markerWidth="10"
+                        markerHeight="12"
+                        markerUnits="userSpaceOnUse"
+                        orient="auto"
+                    >
                         <path d="M0 0l10 5-10 5z" />
                     </marker>
                     <g transform={transform}>
                         {diagram.arrows.map((arrow) => (
                             <ArrowShape {...arrow} />
                         ))}
-                        {diagram.boxes.map((box) => ('group' in box ? <FunctionBox key={box.group} {...box} /> : <PrunedBox {...box} />))}
+                        {diagram.boxes.map((box) =>
+                            'group' in box ? (
+                                <FunctionBox key={box.group} {...box} />
+                            ) : (
+                                <PrunedBox {...box} />
+                            ),
+                        )}
                     </g>
                 </svg>
             </div>

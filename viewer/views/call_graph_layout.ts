@@ -39,19 +39,36 @@ function curve(points: Point[]): string {
 }
 
 /** Calls of a function to itself get no arrow: its box says so. */
-export function layOut({ nodes, edges, pruned }: Neighbourhood, labelLength: (edge: Arrow['edge']) => number): Diagram {
+export function layOut(
+    { nodes, edges, pruned }: Neighbourhood,
+    labelLength: (edge: Arrow['edge']) => number,
+): Diagram {
     const graph = new dagre.graphlib.Graph();
-    graph.setGraph({ rankdir: 'LR', nodesep: 12, edgesep: 6, ranksep: 44, marginx: 16, marginy: 16 });
+    graph.setGraph({
+        rankdir: 'LR',
+        nodesep: 12,
+        edgesep: 6,
+        ranksep: 44,
+        marginx: 16,
+        marginy: 16,
+    });
     const links: { from: string; to: string; edge: Arrow['edge'] }[] = [];
     for (const group of nodes) graph.setNode(String(group), { ...BOX, group });
-    for (const edge of edges) if (edge.caller !== edge.callee) links.push({ from: String(edge.caller), to: String(edge.callee), edge });
+    for (const edge of edges)
+        if (edge.caller !== edge.callee)
+            links.push({ from: String(edge.caller), to: String(edge.callee), edge });
     for (const rest of pruned) {
         const ends = [`${rest.side}s of ${rest.of}`, String(rest.of)];
         graph.setNode(ends[0], { ...BOX, pruned: rest });
         if (rest.side === 'callee') ends.reverse();
         links.push({ from: ends[0], to: ends[1], edge: rest });
     }
-    for (const { from, to, edge } of links) graph.setEdge(from, to, { width: LETTER_WIDTH * labelLength(edge), height: LABEL_HEIGHT, labelpos: 'c' });
+    for (const { from, to, edge } of links)
+        graph.setEdge(from, to, {
+            width: LETTER_WIDTH * labelLength(edge),
+            height: LABEL_HEIGHT,
+            labelpos: 'c',
+        });
     dagre.layout(graph);
 
     const arrows = links.map(({ from, to, edge }): Arrow => {
@@ -63,9 +80,18 @@ export function layOut({ nodes, edges, pruned }: Neighbourhood, labelLength: (ed
             y: box.y + Math.max(-16, Math.min(16, (towards.y - box.y) / 8)),
         });
         const between = points.slice(1, -1);
-        const ends = [port(caller, between[0], side), port(callee, between[between.length - 1], -side - 7 * Math.sign(side))];
+        const ends = [
+            port(caller, between[0], side),
+            port(callee, between[between.length - 1], -side - 7 * Math.sign(side)),
+        ];
         return { edge, label: { x, y }, path: curve([ends[0], ...between, ends[1]]) };
     });
     const { width, height } = graph.graph() as { width: number; height: number };
-    return { width, height, arrows, centre: graph.node(String(nodes[0])) as Point, boxes: graph.nodes().map((name) => graph.node(name) as Box) };
+    return {
+        width,
+        height,
+        arrows,
+        centre: graph.node(String(nodes[0])) as Point,
+        boxes: graph.nodes().map((name) => graph.node(name) as Box),
+    };
 }

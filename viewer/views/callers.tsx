@@ -12,7 +12,9 @@ function Edges({ side, centre }: { side: Side; centre: number }): JSX.Element {
     const { study, functions, finds } = usePage();
     const { whole, hasCalls } = study.graph('function');
     const neighbours = Neighbours.of(study);
-    const edges = neighbours.edges(side, centre).filter((edge) => finds(functions.name(edge[side])));
+    const edges = neighbours
+        .edges(side, centre)
+        .filter((edge) => finds(functions.name(edge[side])));
     const scale = { whole, unit: study.selection.unit };
     const title = side === 'caller' ? 'Callers' : 'Callees';
     const columns: Column<Edge>[] = [
@@ -22,15 +24,32 @@ function Edges({ side, centre }: { side: Side; centre: number }): JSX.Element {
             cell: (edge) => (
                 <>
                     <Name label={functions.label(edge[side])} name={functions.name(edge[side])} />
-                    {neighbours.isInCycle(edge) && <span class="badge">{edge.caller === edge.callee ? 'recursion' : 'cycle'}</span>}
+                    {neighbours.isInCycle(edge) && (
+                        <span class="badge">
+                            {edge.caller === edge.callee ? 'recursion' : 'cycle'}
+                        </span>
+                    )}
                 </>
             ),
         },
-        costColumn('Cost of these calls', scale, ({ total, isEstimated }) => ({ ...scale, cost: total, isEstimated })),
+        costColumn('Cost of these calls', scale, ({ total, isEstimated }) => ({
+            ...scale,
+            cost: total,
+            isEstimated,
+        })),
         ...(hasCalls ? [callsColumn<Edge>(({ calls }) => calls)] : []),
         placeColumn((edge) => placeOf(functions, edge[side])),
     ];
-    return <Grid key={centre} label={title} rows={edges} columns={columns} subject={(edge) => ofFunction(edge[side])} isPassive={() => true} />;
+    return (
+        <Grid
+            key={centre}
+            label={title}
+            rows={edges}
+            columns={columns}
+            subject={(edge) => ofFunction(edge[side])}
+            isPassive={() => true}
+        />
+    );
 }
 
 export function Callers(): JSX.Element {

@@ -21,12 +21,20 @@ const FIGURES: ['self' | 'total', string][] = [
     ['total', 'Total'],
 ];
 
-const signed = (amount: number, text: string): string => (amount > 0 ? `+${text}` : text.replace('-', '−'));
-const formatAmount = (unit: string, amount: number): string => signed(amount, formatCost(unit, amount));
+const signed = (amount: number, text: string): string =>
+    amount > 0 ? `+${text}` : text.replace('-', '−');
+const formatAmount = (unit: string, amount: number): string =>
+    signed(amount, formatCost(unit, amount));
 
 function formatRatio(change: Change): string {
     const [old, now] = change.cost;
-    return old && now ? signed(amountOf(change), formatShare(amountOf(change), old)) : now ? 'new' : old ? 'gone' : '';
+    return old && now
+        ? signed(amountOf(change), formatShare(amountOf(change), old))
+        : now
+          ? 'new'
+          : old
+            ? 'gone'
+            : '';
 }
 
 /** The names of a row, from the new run if that has it. */
@@ -34,7 +42,15 @@ function namesOf(diff: Diff, key: CodeKey, [old, now]: number[]): [Groups, numbe
     return [diff.studies[now ? 1 : 0].profile.groups[key], now || old];
 }
 
-function Changes({ diff, of, figure }: { diff: Diff; of: CodeKey; figure: 'self' | 'total' }): JSX.Element {
+function Changes({
+    diff,
+    of,
+    figure,
+}: {
+    diff: Diff;
+    of: CodeKey;
+    figure: 'self' | 'total';
+}): JSX.Element {
     const { state, finds } = usePage();
     const { unit } = diff.studies[1].selection;
     const all = useMemo(() => diff.rows(of, figure), [diff, of, figure]);
@@ -43,9 +59,17 @@ function Changes({ diff, of, figure }: { diff: Diff; of: CodeKey; figure: 'self'
         return { label: groups.label(id), name: groups.name(id) };
     };
     const rows = useMemo(() => all.filter((row) => finds(nameOf(row).name)), [all, state.search]);
-    const figures = (title: string, width: number, cell: Column<DiffRow>['cell']): Column<DiffRow> => ({ title, width: `${width}px`, isNumeric: true, cell });
+    const figures = (
+        title: string,
+        width: number,
+        cell: Column<DiffRow>['cell'],
+    ): Column<DiffRow> => ({ title, width: `${width}px`, isNumeric: true, cell });
     const columns: Column<DiffRow>[] = [
-        { title: KEY_TITLES[of], width: 'minmax(200px, 1fr)', cell: (row) => <Name {...nameOf(row)} /> },
+        {
+            title: KEY_TITLES[of],
+            width: 'minmax(200px, 1fr)',
+            cell: (row) => <Name {...nameOf(row)} />,
+        },
         figures('Old', 124, ({ cost }) => <Figure value={cost[0]} unit={unit} />),
         figures('New', 124, ({ cost }) => <Figure value={cost[1]} unit={unit} />),
         figures('Change', 130, (row) => (
@@ -54,11 +78,37 @@ function Changes({ diff, of, figure }: { diff: Diff; of: CodeKey; figure: 'self'
             </data>
         )),
         figures('Of the old', 92, formatRatio),
-        { title: 'Verdict', width: '110px', cell: ({ verdict }) => <span class="change">{VERDICTS[verdict]}</span> },
+        {
+            title: 'Verdict',
+            width: '110px',
+            cell: ({ verdict }) => <span class="change">{VERDICTS[verdict]}</span>,
+        },
     ];
-    if (diff.isSampled) columns.push(figures('Plausible change', 180, ({ interval }) => <span class="dim">{interval.map((end) => formatAmount(unit, Math.round(end))).join(' to ')}</span>));
-    if (all.some(({ calls }) => calls[0] || calls[1])) columns.push(figures('Calls', 170, ({ calls }) => [...new Set(calls)].map(formatCount).join(' → ')));
-    return <Grid label="Changes" {...{ rows, columns }} classOf={({ verdict }) => verdict} subject={({ group }) => (of === 'function' ? ofFunction(group[1]) : undefined)} />;
+    if (diff.isSampled)
+        columns.push(
+            figures('Plausible change', 180, ({ interval }) => (
+                <span class="dim">
+                    {interval.map((end) => formatAmount(unit, Math.round(end))).join(' to ')}
+                </span>
+            )),
+        );
+    if (all.some(({ calls }) => calls[0] || calls[1]))
+        columns.push(
+            figures(
+                'Calls',
+                200,
+                ({ calls }) =>
+                    calls[0] + calls[1] > 0 && [...new Set(calls)].map(formatCount).join(' → '),
+            ),
+        );
+    return (
+        <Grid
+            label="Changes"
+            {...{ rows, columns }}
+            classOf={({ verdict }) => verdict}
+            subject={({ group }) => (of === 'function' ? ofFunction(group[1]) : undefined)}
+        />
+    );
 }
 
 function ChangedFlames({ diff }: { diff: Diff }): JSX.Element {
@@ -66,7 +116,8 @@ function ChangedFlames({ diff }: { diff: Diff }): JSX.Element {
     const root = useMemo(() => Paired.root(diff.studies), [diff]);
     const judge = useMemo(() => diff.judge(diff.studies[1].graph('function').rows.length), [diff]);
     const { unit } = diff.studies[1].selection;
-    const groupsOf = (branch: Branch): number[] => (branch as Paired).sides.map((side) => side[0]?.group ?? 0);
+    const groupsOf = (branch: Branch): number[] =>
+        (branch as Paired).sides.map((side) => side[0]?.group ?? 0);
     const changeOf = (branch: Branch): Change => judge((branch as Paired).cost);
     const text = (branch: Branch, kind: 'label' | 'name'): string => {
         const [groups, id] = namesOf(diff, 'function', groupsOf(branch));
@@ -75,12 +126,20 @@ function ChangedFlames({ diff }: { diff: Diff }): JSX.Element {
     const fill = (branch: Branch): string => {
         const change = changeOf(branch);
         if (!isReal(change)) return tint(GREY, 0.22, isDark);
-        return tint(amountOf(change) > 0 ? VERMILION : isDark ? SKY : BLUE, 0.25 + (0.45 * Math.abs(amountOf(change))) / Math.max(...change.cost), isDark);
+        return tint(
+            amountOf(change) > 0 ? VERMILION : isDark ? SKY : BLUE,
+            0.25 + (0.45 * Math.abs(amountOf(change))) / Math.max(...change.cost),
+            isDark,
+        );
     };
     const describe = (branch: Branch): string[] => {
         const change = changeOf(branch);
         const costs = change.cost.map((cost) => formatCost(unit, cost)).join(' → ');
-        return [text(branch, 'name'), costs, `${formatAmount(unit, amountOf(change))} (${formatRatio(change)}), ${VERDICTS[change.verdict]}`];
+        return [
+            text(branch, 'name'),
+            costs,
+            `${formatAmount(unit, amountOf(change))} (${formatRatio(change)}), ${VERDICTS[change.verdict]}`,
+        ];
     };
     return (
         <Flames
@@ -99,8 +158,20 @@ export function DiffView(): JSX.Element {
     const { state, study, contents, isDark, go } = usePage();
     const { base } = contents;
     const { metric, unit } = study.selection;
-    if (!base) return <Empty problem="There is nothing to compare with." cure="Record before and after your change, and run `dwell view --base OLD NEW`." />;
-    if (base.metric(metric.name).name !== metric.name) return <Empty problem={`The old profile has no metric ${metric.name}.`} cure="Choose another metric above." />;
+    if (!base)
+        return (
+            <Empty
+                problem="There is nothing to compare with."
+                cure="Record before and after your change, and run `dwell view --base OLD NEW`."
+            />
+        );
+    if (base.metric(metric.name).name !== metric.name)
+        return (
+            <Empty
+                problem={`The old profile has no metric ${metric.name}.`}
+                cure="Choose another metric above."
+            />
+        );
     const diff = study.remember('diff', () => new Diff(base, study));
     const key = KEYS.find((known) => known === state.diffBy) ?? 'function';
     const figure = state.diffOf === 'total' ? 'total' : 'self';
@@ -108,8 +179,18 @@ export function DiffView(): JSX.Element {
     return (
         <>
             <div class="toolbar">
-                <Choice label="Rows" value={key} options={KEYS.map((each) => [each, KEY_TITLES[each]])} onChange={(diffBy) => go({ diffBy })} />
-                <Choice label="Figure" value={figure} options={FIGURES} onChange={(diffOf) => go({ diffOf })} />
+                <Choice
+                    label="Rows"
+                    value={key}
+                    options={KEYS.map((each) => [each, KEY_TITLES[each]])}
+                    onChange={(diffBy) => go({ diffBy })}
+                />
+                <Choice
+                    label="Figure"
+                    value={figure}
+                    options={FIGURES}
+                    onChange={(diffOf) => go({ diffOf })}
+                />
                 <span class={`right ${whole.verdict}`} role="status">
                     In all, {whole.cost.map((cost) => formatCost(unit, cost)).join(' → ')}{' '}
                     <b class="change">

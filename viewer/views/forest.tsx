@@ -36,8 +36,13 @@ export function forestOf({ state, study, functions }: Page): Forest {
         unit: 'nanoseconds',
         name,
         label: name,
-        place: (group) => (examples[group].line ? `${baseName(examples[group].file)}:${examples[group].line}` : ''),
-        subject: (group) => ({ function: 0, file: examples[group].file, line: examples[group].line }),
+        place: (group) =>
+            examples[group].line ? `${baseName(examples[group].file)}:${examples[group].line}` : '',
+        subject: (group) => ({
+            function: 0,
+            file: examples[group].file,
+            line: examples[group].line,
+        }),
     };
 }
 
@@ -48,5 +53,12 @@ export function ForestChoice(): JSX.Element | null {
         [false, 'Functions'],
         [true, 'Zones'],
     ];
-    return <Choice label="Tree of" value={state.zones} options={options} onChange={(zones) => go({ zones, zoom: [] })} />;
+    return (
+        <Choice
+            label="Tree of"
+            value={state.zones}
+            options={options}
+            onChange={(zones) => go({ zones, zoom: [] })}
+        />
+    );
 }

@@ -6,7 +6,7 @@ import { callsFromLines, type Call } from '../analysis/sites';
 import type { Study } from '../analysis/study';
 import type { SourceFile } from '../data/code';
 import { centreOf, hottestLine, ofFunction, usePage, type Page, type Subject } from '../page';
-import { costColumn } from '../widgets/cells';
+import { shareColumn } from '../widgets/cells';
 import { Menu } from '../widgets/controls';
 import { Empty, NoCost, Prose } from '../widgets/empty';
 import { counted, cut, formatShare } from '../widgets/format';
@@ -17,9 +17,12 @@ import { Assembly } from './assembly';
 const MOST_CALLS_OF_A_LINE = 5;
 
 const WHY_LEFT_OUT = {
-    'not found': 'This file was not found. Name its folder with `-I DIR` or `--source-map OLD=NEW`.',
-    outside: 'This file was left out, since it lies outside the folders allowed. Name its folder with `-I DIR`.',
-    'too many': 'This file was left out, since it costs too little. Narrow the page with `--focus FUNCTION`.',
+    'not found':
+        'This file was not found. Name its folder with `-I DIR` or `--source-map OLD=NEW`.',
+    outside:
+        'This file was left out, since it lies outside the folders allowed. Name its folder with `-I DIR`.',
+    'too many':
+        'This file was left out, since it costs too little. Narrow the page with `--focus FUNCTION`.',
 };
 
 /** A line, or under it one of its calls. */
@@ -37,19 +40,31 @@ function linesByFile(study: Study): Map<string, number[]> {
     return study.remember('lines by file', () => {
         const lines = study.profile.groups.line;
         const byFile = new Map<string, number[]>();
-        for (const group of study.graph('line').rows) if (lines.line(group)) addTo(byFile, lines.file(group), group);
+        for (const group of study.graph('line').rows)
+            if (lines.line(group)) addTo(byFile, lines.file(group), group);
         return byFile;
     });
 }
 
 function listRows(study: Study, path: string, file?: SourceFile): Row[] {
-    const groupOfLine = new Map(linesByFile(study).get(path)?.map((group) => [study.profile.groups.line.line(group), group]));
+    const groupOfLine = new Map(
+        linesByFile(study)
+            .get(path)
+            ?.map((group) => [study.profile.groups.line.line(group), group]),
+    );
     const textOfLine = new Map(file?.lines.map((text, at) => [file.numbers[at], text]));
-    const numbers = [...new Set([...groupOfLine.keys(), ...textOfLine.keys()])].sort((a, b) => a - b);
+    const numbers = [...new Set([...groupOfLine.keys(), ...textOfLine.keys()])].sort(
+        (a, b) => a - b,
+    );
     const calls = study.remember('calls from lines', () => callsFromLines(study));
     return numbers.flatMap((number, at) => {
         const group = groupOfLine.get(number) ?? 0;
-        const row = { number, group, text: textOfLine.get(number) ?? '', followsGap: at > 0 && numbers[at - 1] < number - 1 };
+        const row = {
+            number,
+            group,
+            text: textOfLine.get(number) ?? '',
+            followsGap: at > 0 && numbers[at - 1] < number - 1,
+        };
         const made = group ? (calls.get(group) ?? []).slice(0, MOST_CALLS_OF_A_LINE) : [];
         return [row, ...made.map((call) => ({ ...row, followsGap: false, call }))];
     });
@@ -58,7 +73,10 @@ function listRows(study: Study, path: string, file?: SourceFile): Row[] {
 /** The function whose code a line is: the selected one if it can be, or else the dearest. */
 function ownerOf({ study, state }: Page, line: number): number {
     const { rows, total, grouping } = study.graph('function', 'line');
-    const owners = byFalling(rows.filter((row) => grouping.inner[row] === line), total).map((row) => grouping.outer[row]);
+    const owners = byFalling(
+        rows.filter((row) => grouping.inner[row] === line),
+        total,
+    ).map((row) => grouping.outer[row]);
     return !line || owners.includes(state.function) ? state.function : (owners[0] ?? 0);
 }
 
@@ -66,16 +84,27 @@ function ownerOf({ study, state }: Page, line: number): number {
 function placeShown(page: Page): Subject {
     const { state, study } = page;
     const lines = study.profile.groups.line;
-    if (!state.file) return hottestLine(study, centreOf(page));
+    const isEmbedded = (group: number): boolean =>
+        page.contents.code?.file(page.functions.file(group))?.fate === 'embedded';
+    if (!state.file) return hottestLine(study, centreOf(page, isEmbedded));
     const inFile = linesByFile(study).get(state.file) ?? [];
-    const group = (state.line ? inFile.find((each) => lines.line(each) === state.line) : byFalling(inFile, study.graph('line').self)[0]) ?? 0;
-    return { function: ownerOf(page, group), file: state.file, line: state.line || lines.line(group) };
+    const group =
+        (state.line
+            ? inFile.find((each) => lines.line(each) === state.line)
+            : byFalling(inFile, study.graph('line').self)[0]) ?? 0;
+    return {
+        function: ownerOf(page, group),
+        file: state.file,
+        line: state.line || lines.line(group),
+    };
 }
 
 function editorLink({ contents }: Page, path: string, line: number): string {
     const found = contents.code?.file(path)?.foundAt || path;
     const escaped = found.split('/').map(encodeURIComponent).join('/');
-    return contents.editor.replace(/\{path\}|\{line\}/g, (field) => (field === '{path}' ? escaped : String(line || 1)));
+    return contents.editor.replace(/\{path\}|\{line\}/g, (field) =>
+        field === '{path}' ? escaped : String(line || 1),
+    );
 }
 
 function Lines({ place }: { place: Subject }): JSX.Element {
@@ -86,7 +115,12 @@ function Lines({ place }: { place: Subject }): JSX.Element {
     const { self, total, isEstimated, whole } = study.graph('line');
     const scale = { whole, unit: study.selection.unit };
     const link = ({ number }: Row): JSX.Element => (
-        <a class="dim" tabIndex={-1} title="Open in the editor" href={editorLink(page, place.file, number)}>
+        <a
+            class="dim"
+            tabIndex={-1}
+            title="Open in the editor"
+            href={editorLink(page, place.file, number)}
+        >
             {number}
         </a>
     );
@@ -96,12 +130,26 @@ function Lines({ place }: { place: Subject }): JSX.Element {
         </span>
     );
     const columns: Column<Row>[] = [
-        costColumn('Self', scale, ({ group, call }) => ({ ...scale, cost: call ? 0 : self[group] })),
-        costColumn('Total', scale, ({ group, call }) => ({ ...scale, cost: call ? call.total : total[group], isEstimated: call ? call.isEstimated : isEstimated[group] })),
+        shareColumn('Self', ({ group, call }) => ({
+            ...scale,
+            cost: call ? 0 : self[group],
+        })),
+        shareColumn('Total', ({ group, call }) => ({
+            ...scale,
+            cost: call ? call.total : total[group],
+            isEstimated: call ? call.isEstimated : isEstimated[group],
+        })),
         { title: 'Line', width: '60px', isNumeric: true, cell: (row) => !row.call && link(row) },
-        { title: 'Source', width: 'minmax(200px, 1fr)', cell: ({ text, call }) => (call ? describe(call, /^\s*/.exec(text)?.[0] ?? '') : <Highlighted text={text} />) },
+        {
+            title: 'Source',
+            width: 'minmax(200px, 1fr)',
+            cell: ({ text, call }) =>
+                call ? describe(call, /^\s*/.exec(text)?.[0] ?? '') : <Highlighted text={text} />,
+        },
     ];
-    const why = contents.embedsSource ? file?.fate !== 'embedded' && WHY_LEFT_OUT[file?.fate ?? 'too many'] : 'This page was made with `--no-source`.';
+    const why = contents.embedsSource
+        ? file?.fate !== 'embedded' && WHY_LEFT_OUT[file?.fate ?? 'too many']
+        : 'This page was made with `--no-source`.';
     return (
         <div class="pane">
             {why && (
@@ -114,9 +162,15 @@ function Lines({ place }: { place: Subject }): JSX.Element {
                 label="Lines"
                 {...{ rows, columns }}
                 startAt={rows.findIndex(({ number }) => number >= place.line)}
-                subject={({ number, group, call }) => (call ? ofFunction(call.callee) : { function: ownerOf(page, group), file: place.file, line: number })}
+                subject={({ number, group, call }) =>
+                    call
+                        ? ofFunction(call.callee)
+                        : { function: ownerOf(page, group), file: place.file, line: number }
+                }
                 isPassive={({ call }) => Boolean(call)}
-                classOf={({ followsGap, call, text }) => `${followsGap ? 'gap' : ''} ${call ? 'aside' : state.search && finds(text) ? 'found' : ''}`}
+                classOf={({ followsGap, call, text }) =>
+                    `${followsGap ? 'gap' : ''} ${call ? 'aside' : state.search && finds(text) ? 'found' : ''}`
+                }
             />
         </div>
     );
@@ -126,13 +180,26 @@ function FileMenu({ shown }: { shown: string }): JSX.Element {
     const { study, contents, go } = usePage();
     const { rows, self, total, whole } = study.graph('file');
     const files = study.profile.groups.file;
-    const titleOf = (path: string): string => (path.length > 64 ? `…${path.slice(-63)}` : path) + (contents.code?.file(path)?.fate === 'embedded' ? '' : ' (not embedded)');
+    const titleOf = (path: string): string =>
+        (path.length > 64 ? `…${path.slice(-63)}` : path) +
+        (contents.code?.file(path)?.fate === 'embedded' ? '' : ' (not embedded)');
     const options = byFalling(byFalling(rows, total), self)
         .filter((group) => files.file(group))
         .slice(0, 300)
-        .map((group): [string, string] => [files.file(group), `${formatShare(self[group], whole)}  ${titleOf(files.file(group))}`]);
-    if (!options.some(([path]) => path === shown)) options.unshift([shown, shown ? titleOf(shown) : 'None']);
-    return <Menu label="File" value={shown} options={options} onChange={(file) => go({ function: 0, file, line: 0 })} />;
+        .map((group): [string, string] => [
+            files.file(group),
+            `${formatShare(self[group], whole)}  ${titleOf(files.file(group))}`,
+        ]);
+    if (!options.some(([path]) => path === shown))
+        options.unshift([shown, shown ? titleOf(shown) : 'None']);
+    return (
+        <Menu
+            label="File"
+            value={shown}
+            options={options}
+            onChange={(file) => go({ function: 0, file, line: 0 })}
+        />
+    );
 }
 
 export function SourceView(): JSX.Element {
@@ -149,7 +216,11 @@ export function SourceView(): JSX.Element {
                         Open line {place.line || 1} in the editor
                     </a>
                 )}
-                <button class="right" aria-pressed={state.assembly} onClick={() => go({ assembly: !state.assembly })}>
+                <button
+                    class="right"
+                    aria-pressed={state.assembly}
+                    onClick={() => go({ assembly: !state.assembly })}
+                >
                     Assembly
                 </button>
             </div>
@@ -157,7 +228,10 @@ export function SourceView(): JSX.Element {
                 {place.file ? (
                     <Lines place={place} />
                 ) : (
-                    <Empty problem={`${cut(functions.label(place.function), 80)} has no source lines.`} cure="Build it with `-g`, or install its debug files, and record again." />
+                    <Empty
+                        problem={`${cut(functions.label(place.function), 80)} has no source lines.`}
+                        cure="Build it with `-g`, or install its debug files, and record again."
+                    />
                 )}
                 {state.assembly && place.function > 0 && <Assembly place={place} />}
             </div>

@@ -14,7 +14,15 @@ import { formatCost, formatCount, formatDuration, metricTitle, placeOf } from '.
 const ROWS = 10;
 const SLICES = 120;
 
-function Card({ title, aside, children }: { title: string; aside?: ComponentChildren; children: ComponentChildren }): JSX.Element {
+function Card({
+    title,
+    aside,
+    children,
+}: {
+    title: string;
+    aside?: ComponentChildren;
+    children: ComponentChildren;
+}): JSX.Element {
     return (
         <section class="card" aria-label={title}>
             <div class="title">
@@ -26,7 +34,9 @@ function Card({ title, aside, children }: { title: string; aside?: ComponentChil
     );
 }
 
-function Entry(props: Cost & { label: string; name?: string; place?: string; onClick: () => void }): JSX.Element {
+function Entry(
+    props: Cost & { label: string; name?: string; place?: string; onClick: () => void },
+): JSX.Element {
     return (
         <button class="entry" onClick={props.onClick}>
             <Name label={props.label} name={props.name} />
@@ -36,7 +46,15 @@ function Entry(props: Cost & { label: string; name?: string; place?: string; onC
     );
 }
 
-function FunctionEntry({ group, cost, isEstimated }: { group: number; cost: number; isEstimated?: boolean }): JSX.Element {
+function FunctionEntry({
+    group,
+    cost,
+    isEstimated,
+}: {
+    group: number;
+    cost: number;
+    isEstimated?: boolean;
+}): JSX.Element {
     const { study, functions, pick } = usePage();
     return (
         <Entry
@@ -52,10 +70,18 @@ function FunctionEntry({ group, cost, isEstimated }: { group: number; cost: numb
 function Hotspots(): JSX.Element {
     const { study, functions, finds } = usePage();
     const { self } = study.graph('function');
-    const hottest = hottestFunctions(study).filter((group) => self[group] && finds(functions.name(group)));
+    const hottest = hottestFunctions(study).filter(
+        (group) => self[group] && finds(functions.name(group)),
+    );
     return (
         <Card title="Hotspots" aside="in the function's own code">
-            {study.whole ? hottest.slice(0, ROWS).map((group) => <FunctionEntry group={group} cost={self[group]} />) : <NoCost />}
+            {study.whole ? (
+                hottest
+                    .slice(0, ROWS)
+                    .map((group) => <FunctionEntry group={group} cost={self[group]} />)
+            ) : (
+                <NoCost />
+            )}
         </Card>
     );
 }
@@ -64,15 +90,33 @@ function HottestPath(): JSX.Element {
     const { study, go } = usePage();
     const path = hottestPath(study.branches(false, false));
     const { isEstimated } = study.tree;
-    const entries = path.length > ROWS ? [...path.slice(0, 2), undefined, ...path.slice(3 - ROWS)] : path;
+    const entries =
+        path.length > ROWS ? [...path.slice(0, 2), undefined, ...path.slice(3 - ROWS)] : path;
     const gap = (
-        <button class="entry dim" onClick={() => go({ view: 'tree', bottomUp: false, zones: false })}>
+        <button
+            class="entry dim"
+            onClick={() => go({ view: 'tree', bottomUp: false, zones: false })}
+        >
             ⋮ {formatCount(path.length - ROWS + 1)} more calls
         </button>
     );
     return (
         <Card title="Hottest path" aside={isEstimated ? <EstimateBadge /> : 'each calls the next'}>
-            {path.length ? entries.map((step) => (step ? <FunctionEntry group={step.group} cost={step.total} isEstimated={isEstimated} /> : gap)) : <NoCallers />}
+            {path.length ? (
+                entries.map((step) =>
+                    step ? (
+                        <FunctionEntry
+                            group={step.group}
+                            cost={step.total}
+                            isEstimated={isEstimated}
+                        />
+                    ) : (
+                        gap
+                    ),
+                )
+            ) : (
+                <NoCallers />
+            )}
         </Card>
     );
 }
@@ -87,7 +131,9 @@ function cpuTimeOf(study: Study): number {
     const { metrics, sums, contexts } = study.profile;
     if (!metrics.some(({ name }) => name === 'cpu')) return 0;
     const { selection } = study.withMetric('cpu');
-    const costs = selection.countsSamples ? selection.sumUp('value').map((cost, at) => cost * Number(selection.keepsStackOf(at))) : study.withMetric('cpu').costs;
+    const costs = selection.countsSamples
+        ? selection.sumUp('value').map((cost, at) => cost * Number(selection.keepsStackOf(at)))
+        : study.withMetric('cpu').costs;
     return sum(costs.filter((_, at) => !contexts.isIdle[sums.context[at]]));
 }
 
@@ -97,12 +143,19 @@ function BusyChart(): JSX.Element | null {
     const activity = contents.code && range[1] ? Activity.of(study) : undefined;
     if (!activity?.isOfTime || !activity.time.length) return null;
     const oneLane = study.profile.contexts.isIdle.map(() => 0);
-    const busy = study.remember('busy', () => [...activity.slices(range, SLICES, oneLane, 1).subarray(0, SLICES)]);
+    const busy = study.remember('busy', () => [
+        ...activity.slices(range, SLICES, oneLane, 1).subarray(0, SLICES),
+    ]);
     const most = Math.max(Math.ceil(Math.max(...busy) - 0.2), 1);
     const outline = busy.map((threads, at) => `V${most - threads}H${at + 1}`).join('');
     return (
         <figure class="busy">
-            <svg viewBox={`0 0 ${SLICES} ${most}`} preserveAspectRatio="none" role="img" aria-label="Busy threads over time">
+            <svg
+                viewBox={`0 0 ${SLICES} ${most}`}
+                preserveAspectRatio="none"
+                role="img"
+                aria-label="Busy threads over time"
+            >
                 <path d={`M0 ${most}${outline}V${most}z`} />
             </svg>
             <figcaption class="dim">
@@ -118,13 +171,22 @@ function Threads(): JSX.Element | null {
     const { study, go } = usePage();
     const threads = study.profile.groups.thread;
     const { cost } = study.byContext('thread');
-    const dearest = byFalling(indices(threads.count, (thread) => cost[thread]), cost);
+    const dearest = byFalling(
+        indices(threads.count, (thread) => cost[thread]),
+        cost,
+    );
     if (!dearest.length || (dearest.length === 1 && !elapsedOf(study))) return null;
     return (
         <Card title="Threads" aside={dearest.length > 5 && `5 of ${formatCount(dearest.length)}`}>
             <BusyChart />
             {dearest.slice(0, 5).map((thread) => (
-                <Entry label={threads.label(thread)} cost={cost[thread]} whole={study.whole} unit={study.selection.unit} onClick={() => go({ thread: [thread] })} />
+                <Entry
+                    label={threads.label(thread)}
+                    cost={cost[thread]}
+                    whole={study.whole}
+                    unit={study.selection.unit}
+                    onClick={() => go({ thread: [thread] })}
+                />
             ))}
         </Card>
     );
@@ -140,8 +202,19 @@ function Zones(): JSX.Element | null {
                 .slice(0, 8)
                 .map((group) => {
                     const { name, file, line } = examples[group];
-                    const cost = { cost: figures.self[group], whole: tree.total[0], unit: 'nanoseconds' };
-                    return <Entry {...cost} label={name} place={`${formatCount(figures.calls[group])} ×`} onClick={() => pick({ function: 0, file, line })} />;
+                    const cost = {
+                        cost: figures.self[group],
+                        whole: tree.total[0],
+                        unit: 'nanoseconds',
+                    };
+                    return (
+                        <Entry
+                            {...cost}
+                            label={name}
+                            place={`${formatCount(figures.calls[group])} ×`}
+                            onClick={() => pick({ function: 0, file, line })}
+                        />
+                    );
                 })}
         </Card>
     );
@@ -154,7 +227,11 @@ function Figures(): JSX.Element {
     const figures: [title: string, value: number, text: string][] = [
         ['Elapsed', elapsed, formatDuration(elapsed)],
         ['CPU time', cpuTime, formatDuration(cpuTime)],
-        [metricTitle(metric), metric.name === 'cpu' || unit === 'samples' ? 0 : study.whole, formatCost(unit, study.whole)],
+        [
+            metricTitle(metric),
+            metric.name === 'cpu' || unit === 'samples' ? 0 : study.whole,
+            formatCost(unit, study.whole),
+        ],
         ['Busy threads, on average', elapsed && cpuTime, (cpuTime / elapsed).toFixed(2)],
         ['Samples', study.samples, formatCount(study.samples)],
         ['Calls', sum(graph.calls), formatCount(sum(graph.calls))],
@@ -186,7 +263,9 @@ function Runs(): JSX.Element {
                         Machine: [host, cpus && `${cpus} CPUs`].filter(Boolean).join(', '),
                         Started: startedMs && new Date(startedMs).toLocaleString(),
                         'In the kernel': kernel > 0 && formatDuration(kernel),
-                    }).map(([title, fact]) => (fact ? [<dt class="dim">{title}</dt>, <dd>{fact}</dd>] : null))}
+                    }).map(([title, fact]) =>
+                        fact ? [<dt class="dim">{title}</dt>, <dd>{fact}</dd>] : null,
+                    )}
                 </dl>
             ))}
         </Card>

@@ -35,23 +35,45 @@ function measuresOf({ study, state }: Page, { key, unit, whole }: Level): Measur
         { column: 'self', title: 'Self', unit, whole },
         { column: 'total', title: 'Total', unit, whole },
     ].filter(() => whole);
-    if (key === 'zone' || study.graph('function').hasCalls) measures.push({ column: 'calls', title: 'Calls', unit: '', whole: 0 });
+    if (key === 'zone' || study.graph('function').hasCalls)
+        measures.push({ column: 'calls', title: 'Calls', unit: '', whole: 0 });
     if (key === 'zone')
-        return [...measures, ...['Mean', 'Median', 'P99', 'Max'].map((title) => ({ column: title.toLowerCase(), title, unit, whole: 0 }))];
+        return [
+            ...measures,
+            ...['Mean', 'Median', 'P99', 'Max'].map((title) => ({
+                column: title.toLowerCase(),
+                title,
+                unit,
+                whole: 0,
+            })),
+        ];
     for (const metric of study.profile.metrics) {
         const other = state.metrics.includes(metric.name) ? study.withMetric(metric.name) : study;
-        if (other !== study) measures.push({ column: `metric:${metric.name}`, title: `Self ${metric.name}`, unit: other.selection.unit, whole: other.whole });
+        if (other !== study)
+            measures.push({
+                column: `metric:${metric.name}`,
+                title: `Self ${metric.name}`,
+                unit: other.selection.unit,
+                whole: other.whole,
+            });
     }
     return measures;
 }
 
-const figureOf = ({ level, id }: Row, { column }: Measure): number => level.figures(column)?.[id] ?? NaN;
+const figureOf = ({ level, id }: Row, { column }: Measure): number =>
+    level.figures(column)?.[id] ?? NaN;
 
 function columnsOf({ contents }: Page, key: TableKey, measures: Measure[]): Column<Row>[] {
     const columnOf = (measure: Measure): Column<Row> => {
         const { column, title, unit, whole } = measure;
         if (column === 'calls') return callsColumn((row) => figureOf(row, measure));
-        if (!whole) return { title, width: '84px', isNumeric: true, cell: (row) => <Figure value={figureOf(row, measure)} unit={unit} /> };
+        if (!whole)
+            return {
+                title,
+                width: '84px',
+                isNumeric: true,
+                cell: (row) => <Figure value={figureOf(row, measure)} unit={unit} />,
+            };
         return costColumn(title, measure, (row) => ({
             ...measure,
             cost: figureOf(row, measure),
@@ -60,7 +82,9 @@ function columnsOf({ contents }: Page, key: TableKey, measures: Measure[]): Colu
     };
     const place = ({ level, id }: Row): string => {
         const line = level.key === 'line' ? level.subject(id) : undefined;
-        return line ? (contents.code?.lineText(line.file, line.line)?.trim() ?? '') : level.place(id);
+        return line
+            ? (contents.code?.lineText(line.file, line.line)?.trim() ?? '')
+            : level.place(id);
     };
     return [
         {
@@ -95,7 +119,13 @@ function exportRows(rows: Row[], measures: Measure[]): void {
         ['Name', 'Kind', 'Level', ...titles, 'Where'],
         ...rows.map((row) => {
             const { level, id, depth } = row;
-            return [level.name(id), level.key, depth, ...measures.map((measure) => figureOf(row, measure)), level.place(id)];
+            return [
+                level.name(id),
+                level.key,
+                depth,
+                ...measures.map((measure) => figureOf(row, measure)),
+                level.place(id),
+            ];
         }),
     ]);
 }
@@ -103,18 +133,27 @@ function exportRows(rows: Row[], measures: Measure[]): void {
 function chartOf({ state, study }: Page, rows: Row[], measures: Measure[]): ChartData {
     const measure = measures.find(({ column }) => column === state.sort) ?? measures[0];
     const { key } = rows[0].level;
-    const isOfMetric = key !== 'zone' && measure.column !== 'calls' && !metricOfColumn(measure.column);
+    const isOfMetric =
+        key !== 'zone' && measure.column !== 'calls' && !metricOfColumn(measure.column);
     return {
         ...measure,
         title: `${measure.title}${isOfMetric ? ` ${metricTitle(study.selection.metric)}` : ''} by ${key === 'cpu' ? 'CPU' : key}`,
-        items: rows.map((row) => ({ label: row.level.label(row.id), value: figureOf(row, measure) })),
+        items: rows.map((row) => ({
+            label: row.level.label(row.id),
+            value: figureOf(row, measure),
+        })),
     };
 }
 
 function MoreMetrics(): JSX.Element | null {
     const { state, study, go } = usePage();
     const others = study.profile.metrics.filter((metric) => metric !== study.selection.metric);
-    const toggle = (name: string): void => go({ metrics: state.metrics.includes(name) ? state.metrics.filter((other) => other !== name) : [...state.metrics, name] });
+    const toggle = (name: string): void =>
+        go({
+            metrics: state.metrics.includes(name)
+                ? state.metrics.filter((other) => other !== name)
+                : [...state.metrics, name],
+        });
     if (!others.length) return null;
     return (
         <details class="popup">
@@ -122,7 +161,11 @@ function MoreMetrics(): JSX.Element | null {
             <div>
                 {others.map((metric) => (
                     <label>
-                        <input type="checkbox" checked={state.metrics.includes(metric.name)} onChange={() => toggle(metric.name)} />
+                        <input
+                            type="checkbox"
+                            checked={state.metrics.includes(metric.name)}
+                            onChange={() => toggle(metric.name)}
+                        />
                         {metricTitle(metric)}
                     </label>
                 ))}
@@ -134,8 +177,20 @@ function MoreMetrics(): JSX.Element | null {
 function NoRows({ of }: { of: TableKey }): JSX.Element {
     const { state, study } = usePage();
     if (of === 'zone' && !hasZones(study.profile))
-        return <Empty problem="This profile has no zones." cure={'Put `DWELL_ZONE("name")` in your code, and record again.'} />;
-    return state.search ? <Empty problem="No name holds that text." cure="Press `Esc` in the search box to clear it." /> : <NoCost />;
+        return (
+            <Empty
+                problem="This profile has no zones."
+                cure={'Put `DWELL_ZONE("name")` in your code, and record again.'}
+            />
+        );
+    return state.search ? (
+        <Empty
+            problem="No name holds that text."
+            cure="Press `Esc` in the search box to clear it."
+        />
+    ) : (
+        <NoCost />
+    );
 }
 
 export function Table(): JSX.Element {
@@ -145,12 +200,23 @@ export function Table(): JSX.Element {
     const [marked, setMarked] = useState(new Set<string>());
     const [chart, setChart] = useState<ChartData>();
 
-    const { groups } = study.profile;
-    const keys = (Object.keys(KEY_TITLES) as TableKey[]).filter((key) => (key !== 'process' && key !== 'state') || groups[key].count > 2);
+    const keys = (Object.keys(KEY_TITLES) as TableKey[]).filter(
+        (key) =>
+            (key !== 'process' && key !== 'state') || study.profile.groupsInUse(key).length > 1,
+    );
     const key = keys.find((known) => known === state.by) ?? 'function';
     const top = topLevel(study, key);
-    const rows = useMemo(() => listRows(page, top, opened), [top, opened, state.sort, state.reversed, state.search]);
-    const startAt = useMemo(() => (key === 'function' && state.function ? rows.findIndex(({ id, depth }) => !depth && id === state.function) : -1), [top]);
+    const rows = useMemo(
+        () => listRows(page, top, opened),
+        [top, opened, state.sort, state.reversed, state.search],
+    );
+    const startAt = useMemo(
+        () =>
+            key === 'function' && state.function
+                ? rows.findIndex(({ id, depth }) => !depth && id === state.function)
+                : -1,
+        [top],
+    );
     const measures = measuresOf(page, top);
 
     const flip = (paths: Set<string>, path: string): Set<string> => {
@@ -159,15 +225,30 @@ export function Table(): JSX.Element {
     };
     const makeChart = (): void => {
         const chosen = rows.filter((row) => marked.has(pathOf(row)));
-        setChart(chartOf(page, chosen.length > 1 ? chosen : rows.filter(({ depth }) => !depth).slice(0, 10), measures));
+        setChart(
+            chartOf(
+                page,
+                chosen.length > 1 ? chosen : rows.filter(({ depth }) => !depth).slice(0, 10),
+                measures,
+            ),
+        );
     };
     return (
         <>
             <div class="toolbar">
-                <Choice label="Rows" value={key} options={keys.map((each) => [each, KEY_TITLES[each]])} onChange={(by) => go({ by })} />
+                <Choice
+                    label="Rows"
+                    value={key}
+                    options={keys.map((each) => [each, KEY_TITLES[each]])}
+                    onChange={(by) => go({ by })}
+                />
                 {key !== 'zone' && <MoreMetrics />}
                 <span class="dim right">{counted(rows.length, 'row')}</span>
-                <button disabled={!rows.length} title="Of the rows selected with Shift or Ctrl, or else the first ten" onClick={makeChart}>
+                <button
+                    disabled={!rows.length}
+                    title="Of the rows selected with Shift or Ctrl, or else the first ten"
+                    onClick={makeChart}
+                >
                     Chart
                 </button>
                 <button disabled={!rows.length} onClick={() => exportRows(rows, measures)}>
@@ -185,7 +266,8 @@ export function Table(): JSX.Element {
                     sort={{
                         key: state.sort,
                         isRising: (state.sort === 'name') !== state.reversed,
-                        onSort: (sort) => go({ sort, reversed: sort === state.sort && !state.reversed }),
+                        onSort: (sort) =>
+                            go({ sort, reversed: sort === state.sort && !state.reversed }),
                     }}
                     outline={{
                         depth: ({ depth }) => depth,
@@ -194,7 +276,12 @@ export function Table(): JSX.Element {
                     }}
                     marks={{
                         has: (row) => marked.has(pathOf(row)),
-                        set: (chosen, keepsOthers) => setMarked(keepsOthers ? flip(marked, pathOf(chosen[0])) : new Set(chosen.map(pathOf))),
+                        set: (chosen, keepsOthers) =>
+                            setMarked(
+                                keepsOthers
+                                    ? flip(marked, pathOf(chosen[0]))
+                                    : new Set(chosen.map(pathOf)),
+                            ),
                     }}
                 />
             ) : (

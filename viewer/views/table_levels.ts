@@ -24,12 +24,24 @@ export interface Level {
     open?: (id: number) => Level;
 }
 
-export const metricOfColumn = (column: string): string | undefined => /^metric:(.*)/s.exec(column)?.[1];
+export const metricOfColumn = (column: string): string | undefined =>
+    /^metric:(.*)/s.exec(column)?.[1];
 
-const NEXT_KEY: Partial<Record<CodeKey, CodeKey>> = { module: 'file', file: 'function', class: 'function', function: 'line' };
+const NEXT_KEY: Partial<Record<CodeKey, CodeKey>> = {
+    module: 'file',
+    file: 'function',
+    class: 'function',
+    function: 'line',
+};
 
 /** Shares are always of `whole`, the table's, so that the rows under one add up to it. */
-function codeLevel(study: Study, whole: number, keys: CodeKey[], parent = 0, around = ofFunction(0)): Level {
+function codeLevel(
+    study: Study,
+    whole: number,
+    keys: CodeKey[],
+    parent = 0,
+    around = ofFunction(0),
+): Level {
     const key = keys[keys.length - 1];
     const [graph, groups, next] = [study.graph(...keys), study.profile.groups[key], NEXT_KEY[key]];
     const { outer, inner } = graph.grouping;
@@ -48,12 +60,20 @@ function codeLevel(study: Study, whole: number, keys: CodeKey[], parent = 0, aro
         figures(column): ArrayLike<number> | undefined {
             const metric = metricOfColumn(column);
             if (metric) return study.withMetric(metric).graph(...keys).self;
-            return column === 'self' || column === 'total' || column === 'calls' ? graph[column] : undefined;
+            return column === 'self' || column === 'total' || column === 'calls'
+                ? graph[column]
+                : undefined;
         },
-        ranks: () => (keys.length > 1 ? Array.from(inner, (group) => groups.ranks[group]) : groups.ranks),
+        ranks: () =>
+            keys.length > 1 ? Array.from(inner, (group) => groups.ranks[group]) : groups.ranks,
         label: (id) => groups.label(inner[id]),
         name: (id) => groups.name(inner[id]),
-        place: (id) => (key === 'function' ? placeOf(groups, inner[id]) : key === 'file' ? groups.file(inner[id]) : ''),
+        place: (id) =>
+            key === 'function'
+                ? placeOf(groups, inner[id])
+                : key === 'file'
+                  ? groups.file(inner[id])
+                  : '',
         open: next && ((id): Level => codeLevel(study, whole, [...keys, next], id, subject(id))),
     };
 }
@@ -68,7 +88,9 @@ function contextLevel(study: Study, key: ContextKey): Level {
         whole: study.whole,
         figures(column): ArrayLike<number> | undefined {
             const metric = metricOfColumn(column);
-            return metric ? study.withMetric(metric).byContext(key).cost : { self: cost, total: cost, calls }[column];
+            return metric
+                ? study.withMetric(metric).byContext(key).cost
+                : { self: cost, total: cost, calls }[column];
         },
         ranks: () => groups.ranks,
         label: (id) => groups.label(id),
@@ -88,17 +110,24 @@ function zoneLevel(study: Study): Level {
         ids: groups,
         unit: 'nanoseconds',
         whole: tree.total[0],
-        figures: (column) => ZONE_FIGURES.filter((figure) => figure === column).map((figure) => figures[figure])[0],
+        figures: (column) =>
+            ZONE_FIGURES.filter((figure) => figure === column).map((figure) => figures[figure])[0],
         ranks(): number[] {
             const ranks: number[] = [];
-            [...groups].sort((a, b) => name(a).localeCompare(name(b))).forEach((id, rank) => (ranks[id] = rank));
+            [...groups]
+                .sort((a, b) => name(a).localeCompare(name(b)))
+                .forEach((id, rank) => (ranks[id] = rank));
             return ranks;
         },
         name,
         label: name,
-        place: (id) => (examples[id].line ? `${baseName(examples[id].file)}:${examples[id].line}` : ''),
+        place: (id) =>
+            examples[id].line ? `${baseName(examples[id].file)}:${examples[id].line}` : '',
         subject: (id) => ({ function: 0, file: examples[id].file, line: examples[id].line }),
-        open: isSampledInTime ? (id): Level => codeLevel(study.withFilters({ zone: [name(id)] }), tree.total[0], ['function']) : undefined,
+        open: isSampledInTime
+            ? (id): Level =>
+                  codeLevel(study.withFilters({ zone: [name(id)] }), tree.total[0], ['function'])
+            : undefined,
     };
 }
 
@@ -110,9 +139,17 @@ export function topLevel(study: Study, key: TableKey): Level {
 }
 
 /** Names rise and figures fall, unless it is reversed. Ties go by total, and then by calls. */
-export function sortedIds(level: Level, ids: number[], column: string, isReversed: boolean): number[] {
-    const figures = column === 'name' ? level.ranks() : (level.figures(column) ?? level.figures('self') ?? []);
+export function sortedIds(
+    level: Level,
+    ids: number[],
+    column: string,
+    isReversed: boolean,
+): number[] {
+    const figures =
+        column === 'name' ? level.ranks() : (level.figures(column) ?? level.figures('self') ?? []);
     const [total = figures, calls = figures] = [level.figures('total'), level.figures('calls')];
     const sign = (column === 'name') === isReversed ? -1 : 1;
-    return [...ids].sort((a, b) => sign * (figures[a] - figures[b]) || total[b] - total[a] || calls[b] - calls[a]);
+    return [...ids].sort(
+        (a, b) => sign * (figures[a] - figures[b]) || total[b] - total[a] || calls[b] - calls[a],
+    );
 }

@@ -12,7 +12,14 @@ import { Empty } from '../widgets/empty';
 import { counted, formatDuration } from '../widgets/format';
 import { useViewport } from '../widgets/viewport';
 import { extentOf, lanesOf } from './timeline_lanes';
-import { doingColours, FRAMES_HEIGHT, GUTTER, RULER_HEIGHT, Scale, TimelinePainter } from './timeline_paint';
+import {
+    doingColours,
+    FRAMES_HEIGHT,
+    GUTTER,
+    RULER_HEIGHT,
+    Scale,
+    TimelinePainter,
+} from './timeline_paint';
 
 const SHORTEST_WINDOW_NS = 100;
 const LEAST_DRAG = 4;
@@ -25,7 +32,10 @@ function within([, last]: Range, start: number, length: number): number[] {
 }
 
 /** Follows a drag across the element. Returns the range so far, and the element's handlers. */
-function useDrag(scale: Scale, onDone: (range: number[]) => void): [number[] | undefined, JSX.HTMLAttributes<HTMLDivElement>] {
+function useDrag(
+    scale: Scale,
+    onDone: (range: number[]) => void,
+): [number[] | undefined, JSX.HTMLAttributes<HTMLDivElement>] {
     const [range, setRange] = useState<number[]>();
     const wasDragged = useRef(false);
     const onPointerDown = (down: JSX.TargetedPointerEvent<HTMLDivElement>): void => {
@@ -34,7 +44,9 @@ function useDrag(scale: Scale, onDone: (range: number[]) => void): [number[] | u
         wasDragged.current = false;
         if (down.button || from < GUTTER || !(down.target instanceof HTMLCanvasElement)) return;
         const rangeTo = ({ clientX }: PointerEvent): number[] =>
-            [from, clientX - left].map((x) => Math.round(scale.time(scale.x(scale.time(x))))).sort((a, b) => a - b);
+            [from, clientX - left]
+                .map((x) => Math.round(scale.time(scale.x(scale.time(x)))))
+                .sort((a, b) => a - b);
         const follow = (move: PointerEvent): void => {
             wasDragged.current ||= Math.abs(move.clientX - down.clientX) > LEAST_DRAG;
             if (wasDragged.current) setRange(rangeTo(move));
@@ -48,7 +60,10 @@ function useDrag(scale: Scale, onDone: (range: number[]) => void): [number[] | u
         addEventListener('pointermove', follow);
         addEventListener('pointerup', finish, { once: true });
     };
-    return [range, { onPointerDown, onClickCapture: (event) => wasDragged.current && event.stopPropagation() }];
+    return [
+        range,
+        { onPointerDown, onClickCapture: (event) => wasDragged.current && event.stopPropagation() },
+    ];
 }
 
 function Tracks({ study, extent }: { study: Study; extent: Range }): JSX.Element {
@@ -59,18 +74,26 @@ function Tracks({ study, extent }: { study: Study; extent: Range }): JSX.Element
     const key = hasCpus && state.lanes === 'cpu' ? 'cpu' : 'thread';
     const lanes = study.remember(`lanes ${key}`, () => lanesOf(study, key));
     const frames = loopFramesOf(profile);
-    const slowFrames = study.remember('slow frames', () => indices(frames.start.length, (frame) => frames.isSlow[frame]));
+    const slowFrames = study.remember('slow frames', () =>
+        indices(frames.start.length, (frame) => frames.isSlow[frame]),
+    );
     const kinds = study.remember('kinds', () => Activity.of(study).kinds);
 
     const [ref, viewport] = useViewport();
     const [start, end] = state.window.length ? state.window : extent;
     const scale = new Scale([start, end], viewport.width);
     const [dragged, dragHandlers] = useDrag(scale, (range) => go({ range }));
-    const zoom = (factor: number, around = (start + end) / 2): void => tune({ window: within(extent, around - (around - start) / factor, (end - start) / factor) });
-    const pan = (share: number): void => tune({ window: within(extent, start + share * (end - start), end - start) });
-    const framed = ([from, to]: number[], margin: number): number[] => within(extent, from - margin * (to - from), (1 + 2 * margin) * (to - from));
+    const zoom = (factor: number, around = (start + end) / 2): void =>
+        tune({
+            window: within(extent, around - (around - start) / factor, (end - start) / factor),
+        });
+    const pan = (share: number): void =>
+        tune({ window: within(extent, start + share * (end - start), end - start) });
+    const framed = ([from, to]: number[], margin: number): number[] =>
+        within(extent, from - margin * (to - from), (1 + 2 * margin) * (to - from));
     const nextSlowFrame = (): void => {
-        const frame = slowFrames.find((slow) => frames.start[slow] > (state.range[0] ?? -1)) ?? slowFrames[0];
+        const frame =
+            slowFrames.find((slow) => frames.start[slow] > (state.range[0] ?? -1)) ?? slowFrames[0];
         const range = [frames.start[frame], frames.start[frame] + frames.length[frame]];
         if (slowFrames.length) go({ range, window: framed(range, 1) });
     };
@@ -79,7 +102,15 @@ function Tracks({ study, extent }: { study: Study; extent: Range }): JSX.Element
         const across = event.shiftKey ? event.deltaX + event.deltaY : event.deltaX;
         if (Math.abs(across) >= Math.abs(event.deltaY)) pan(across / scale.pixels);
         else if (event.ctrlKey || event.metaKey || height <= viewport.height)
-            zoom(Math.exp(-event.deltaY / 250), scale.time(Math.max(event.clientX - event.currentTarget.getBoundingClientRect().left, GUTTER)));
+            zoom(
+                Math.exp(-event.deltaY / 250),
+                scale.time(
+                    Math.max(
+                        event.clientX - event.currentTarget.getBoundingClientRect().left,
+                        GUTTER,
+                    ),
+                ),
+            );
         else return;
         event.preventDefault();
     };
@@ -101,9 +132,14 @@ function Tracks({ study, extent }: { study: Study; extent: Range }): JSX.Element
             timeline.ruler();
             if (frames.start.length) timeline.frames();
         };
-        const paintBody = (painter: Painter): void => new TimelinePainter(painter, scale, page, study).lanes(lanes, key);
+        const paintBody = (painter: Painter): void =>
+            new TimelinePainter(painter, scale, page, study).lanes(lanes, key);
         return [
-            <Canvas viewport={{ width: viewport.width, height: headHeight, top: 0 }} height={headHeight} paint={paintHead} />,
+            <Canvas
+                viewport={{ width: viewport.width, height: headHeight, top: 0 }}
+                height={headHeight}
+                paint={paintHead}
+            />,
             <Canvas viewport={viewport} height={height} paint={paintBody} />,
         ];
     }, [page, viewport]);
@@ -116,11 +152,24 @@ function Tracks({ study, extent }: { study: Study; extent: Range }): JSX.Element
     return (
         <>
             <div class="toolbar">
-                {hasCpus && <Choice label="Lanes" value={key} options={keys} onChange={(chosen) => go({ lanes: chosen })} />}
+                {hasCpus && (
+                    <Choice
+                        label="Lanes"
+                        value={key}
+                        options={keys}
+                        onChange={(chosen) => go({ lanes: chosen })}
+                    />
+                )}
                 <ZoomButtons onZoom={zoom} onFit={() => tune({ window: [] })} />
-                {slowFrames.length > 0 && <button onClick={nextSlowFrame}>Next of {counted(slowFrames.length, 'slow frame')}</button>}
+                {slowFrames.length > 0 && (
+                    <button onClick={nextSlowFrame}>
+                        Next of {counted(slowFrames.length, 'slow frame')}
+                    </button>
+                )}
                 {state.range.length ? (
-                    <button onClick={() => go({ window: framed(state.range, 0.05) })}>Zoom to the range</button>
+                    <button onClick={() => go({ window: framed(state.range, 0.05) })}>
+                        Zoom to the range
+                    </button>
                 ) : (
                     <span class="dim">Drag to narrow every view to a range.</span>
                 )}
@@ -128,11 +177,24 @@ function Tracks({ study, extent }: { study: Study; extent: Range }): JSX.Element
             </div>
             <div class="timeline" {...dragHandlers} onWheel={onWheel}>
                 <div class="ruler">{head}</div>
-                <div ref={ref} class="drawing" role="application" aria-label="Lanes over time" tabIndex={0} onKeyDown={onKeyDown}>
+                <div
+                    ref={ref}
+                    class="drawing"
+                    role="application"
+                    aria-label="Lanes over time"
+                    tabIndex={0}
+                    onKeyDown={onKeyDown}
+                >
                     {body}
                 </div>
                 {range.length > 0 && range[1] > start && range[0] < end && (
-                    <div class="range" style={{ left: scale.x(range[0]), width: scale.x(range[1]) - scale.x(range[0]) }}>
+                    <div
+                        class="range"
+                        style={{
+                            left: scale.x(range[0]),
+                            width: scale.x(range[1]) - scale.x(range[0]),
+                        }}
+                    >
                         <span>{formatDuration(range[1] - range[0])}</span>
                     </div>
                 )}
@@ -143,8 +205,16 @@ function Tracks({ study, extent }: { study: Study; extent: Range }): JSX.Element
 
 export function Timeline(): JSX.Element {
     const { study } = usePage();
-    const atAllTimes = useMemo(() => study.withFilters({ range: [] }), [JSON.stringify({ ...study.request.filters, range: [] }), study.request.metric]);
+    const atAllTimes = useMemo(
+        () => study.withFilters({ range: [] }),
+        [JSON.stringify({ ...study.request.filters, range: [] }), study.request.metric],
+    );
     const extent = useMemo(() => extentOf(study.profile), []);
     if (extent[1]) return <Tracks study={atAllTimes} extent={extent} />;
-    return <Empty problem="Nothing in this profile has a time." cure="Record with `dwell record -- PROGRAM`, and add `--wall` to see waiting too." />;
+    return (
+        <Empty
+            problem="Nothing in this profile has a time."
+            cure="Record with `dwell record -- PROGRAM`, and add `--wall` to see waiting too."
+        />
+    );
 }

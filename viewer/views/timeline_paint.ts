@@ -1,10 +1,28 @@
 // Paints the timeline. Each track looks at about one item for each pixel, however many it has.
 import { Activity, DOINGS } from '../analysis/activity';
 import type { Study } from '../analysis/study';
-import { firstFrom, loopFramesOf, zonesOf, type Range, type Series, type ZonePath, type Zones } from '../data/times';
+import {
+    firstFrom,
+    loopFramesOf,
+    zonesOf,
+    type Range,
+    type Series,
+    type ZonePath,
+    type Zones,
+} from '../data/times';
 import { ofFunction, type Page } from '../page';
 import type { Painter } from '../widgets/canvas';
-import { BLUE, GREEN, GREY, hueOfName, PURPLE, SKY, tint, VERMILION, YELLOW } from '../widgets/colours';
+import {
+    BLUE,
+    GREEN,
+    GREY,
+    hueOfName,
+    PURPLE,
+    SKY,
+    tint,
+    VERMILION,
+    YELLOW,
+} from '../widgets/colours';
 import { counted, formatCount, formatDuration, formatMoment } from '../widgets/format';
 import { HEIGHTS, type Lane } from './timeline_lanes';
 
@@ -41,14 +59,28 @@ export class Scale {
 
     /** Held to the part that shows time. */
     x(time: number): number {
-        return GUTTER + Math.min(Math.max((time - this.window[0]) / this.nsPerPixel, 0), this.pixels);
+        return (
+            GUTTER + Math.min(Math.max((time - this.window[0]) / this.nsPerPixel, 0), this.pixels)
+        );
     }
 
     /** Calls `visit` for each run of the items `first` to `end` that start within one pixel. */
-    eachPixel(times: Float64Array, first: number, end: number, visit: (first: number, end: number) => void): void {
+    eachPixel(
+        times: Float64Array,
+        first: number,
+        end: number,
+        visit: (first: number, end: number) => void,
+    ): void {
         let at = Math.max(firstFrom(times, this.window[0], first, end) - 1, first);
         while (at < end && times[at] <= this.window[1]) {
-            const next = firstFrom(times, times[at] < this.window[0] ? this.window[0] : this.time(Math.floor(this.x(times[at])) + 1), at + 1, end);
+            const next = firstFrom(
+                times,
+                times[at] < this.window[0]
+                    ? this.window[0]
+                    : this.time(Math.floor(this.x(times[at])) + 1),
+                at + 1,
+                end,
+            );
             visit(at, next);
             at = next;
         }
@@ -59,7 +91,10 @@ export class Scale {
         const power = 10 ** Math.floor(Math.log10(least));
         const step = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
         const first = Math.ceil(this.window[0] / step);
-        return Array.from({ length: Math.floor(this.window[1] / step) - first + 1 }, (_, at) => ({ time: (first + at) * step, step }));
+        return Array.from({ length: Math.floor(this.window[1] / step) - first + 1 }, (_, at) => ({
+            time: (first + at) * step,
+            step,
+        }));
     }
 }
 
@@ -77,7 +112,14 @@ export class TimelinePainter {
         for (const { time, step } of scale.ticks()) {
             painter.box(Math.round(scale.x(time)), 6, 1, RULER_HEIGHT - 6, painter.inks.line);
             const room = GUTTER + scale.pixels - scale.x(time);
-            if (room > 60) painter.text(formatMoment(time, step, scale.window[1]), scale.x(time) + 5, 14, 90, painter.inks.dim);
+            if (room > 60)
+                painter.text(
+                    formatMoment(time, step, scale.window[1]),
+                    scale.x(time) + 5,
+                    14,
+                    90,
+                    painter.inks.dim,
+                );
         }
     }
 
@@ -87,21 +129,42 @@ export class TimelinePainter {
         const shown: number[] = [];
         scale.eachPixel(start, 0, start.length, (first, end) => {
             let longest = first;
-            for (let frame = first; frame < end; frame++) if (length[frame] > length[longest]) longest = frame;
+            for (let frame = first; frame < end; frame++)
+                if (length[frame] > length[longest]) longest = frame;
             if (start[longest] + length[longest] > scale.window[0]) shown.push(longest);
         });
         const tallest = Math.max(...shown.map((frame) => length[frame]), 1);
         painter.text('Frames', 12, RULER_HEIGHT + 18, GUTTER - 20);
-        painter.text(`up to ${formatDuration(tallest)}`, 12, RULER_HEIGHT + 35, GUTTER - 20, painter.inks.dim);
+        painter.text(
+            `up to ${formatDuration(tallest)}`,
+            12,
+            RULER_HEIGHT + 35,
+            GUTTER - 20,
+            painter.inks.dim,
+        );
         for (const frame of shown.sort((a, b) => isSlow[a] - isSlow[b])) {
             const range = [start[frame], start[frame] + length[frame]];
             const [x, right] = range.map((time) => scale.x(time));
             const width = Math.max(right - x - (right - x > 3 ? 1 : 0), isSlow[frame] ? 3 : 1);
             const height = Math.max(((FRAMES_HEIGHT - 8) * length[frame]) / tallest, 1);
-            painter.box(x, RULER_HEIGHT + FRAMES_HEIGHT - 4 - height, width, height, isSlow[frame] ? VERMILION : tint(GREY, 0.6, page.isDark));
+            painter.box(
+                x,
+                RULER_HEIGHT + FRAMES_HEIGHT - 4 - height,
+                width,
+                height,
+                isSlow[frame] ? VERMILION : tint(GREY, 0.6, page.isDark),
+            );
             painter.hits.push({
-                ...{ x: x - isSlow[frame], y: RULER_HEIGHT, width: width + 1 + isSlow[frame], height: FRAMES_HEIGHT },
-                describe: () => [`Frame ${formatCount(number[frame])}`, formatDuration(length[frame]) + (isSlow[frame] ? ', slow' : '')],
+                ...{
+                    x: x - isSlow[frame],
+                    y: RULER_HEIGHT,
+                    width: width + 1 + isSlow[frame],
+                    height: FRAMES_HEIGHT,
+                },
+                describe: () => [
+                    `Frame ${formatCount(number[frame])}`,
+                    formatDuration(length[frame]) + (isSlow[frame] ? ', slow' : ''),
+                ],
                 choose: () => page.go({ range }),
             });
         }
@@ -111,29 +174,63 @@ export class TimelinePainter {
         const { painter, scale, study } = this;
         const groups = study.profile.groups[key];
         const lanes = all.filter(({ top, height }) => painter.sees(top, height));
-        for (const { time } of scale.ticks()) painter.box(Math.round(scale.x(time)), painter.viewport.top, 1, painter.viewport.height, tint(GREY, 0.12, this.page.isDark));
+        for (const { time } of scale.ticks())
+            painter.box(
+                Math.round(scale.x(time)),
+                painter.viewport.top,
+                1,
+                painter.viewport.height,
+                tint(GREY, 0.12, this.page.isDark),
+            );
 
         const places = new Map(lanes.map(({ group }, at) => [group, at]));
         const activity = Activity.of(study);
-        const slices = activity.slices(scale.window, scale.pixels, groups.members.map((group) => places.get(group) ?? -1), lanes.length);
-        const full = activity.isOfTime ? 1 : slices.reduce((most, value) => Math.max(most, value), 1);
+        const slices = activity.slices(
+            scale.window,
+            scale.pixels,
+            groups.members.map((group) => places.get(group) ?? -1),
+            lanes.length,
+        );
+        const full = activity.isOfTime
+            ? 1
+            : slices.reduce((most, value) => Math.max(most, value), 1);
         const zones = zonesOf(study.profile);
         lanes.forEach((lane, at) => {
-            painter.box(0, lane.top + lane.height - 1, painter.viewport.width, 1, painter.inks.line);
+            painter.box(
+                0,
+                lane.top + lane.height - 1,
+                painter.viewport.width,
+                1,
+                painter.inks.line,
+            );
             painter.text(groups.label(lane.group), 12, lane.top + 21, GUTTER - 20);
             painter.hits.push({
                 ...{ x: 0, y: lane.top, width: GUTTER, height: HEIGHTS.activity },
                 describe: () => [groups.name(lane.group), 'Click to keep only this'],
                 choose: () => this.page.go({ [key]: [lane.group] }),
             });
-            if (lane.hasSamples) this.activity(lane, slices.subarray(at * DOINGS.length * scale.pixels), full, (context) => groups.members[context] === lane.group);
-            for (const path of lane.zones) this.zones(zones, path, lane.zonesTop + path.depth * HEIGHTS.zone);
+            if (lane.hasSamples)
+                this.activity(
+                    lane,
+                    slices.subarray(at * DOINGS.length * scale.pixels),
+                    full,
+                    (context) => groups.members[context] === lane.group,
+                );
+            for (const path of lane.zones)
+                this.zones(zones, path, lane.zonesTop + path.depth * HEIGHTS.zone);
             for (const series of lane.marks) this.marks(series, lane.marksTop);
-            lane.counters.forEach((series, row) => this.counter(series, lane.countersTop + row * HEIGHTS.counter));
+            lane.counters.forEach((series, row) =>
+                this.counter(series, lane.countersTop + row * HEIGHTS.counter),
+            );
         });
     }
 
-    private activity({ top }: Lane, slices: Float32Array, full: number, isOfLane: (context: number) => boolean): void {
+    private activity(
+        { top }: Lane,
+        slices: Float32Array,
+        full: number,
+        isOfLane: (context: number) => boolean,
+    ): void {
         const { painter, scale, study, page } = this;
         const [y, height] = [top + HEIGHTS.gap / 2, HEIGHTS.activity - 3];
         const filled = new Float32Array(scale.pixels);
@@ -141,17 +238,29 @@ export class TimelinePainter {
             painter.context.beginPath();
             for (let x = 0; x < scale.pixels; x++) {
                 const share = Math.min(slices[doing * scale.pixels + x] / full, 1 - filled[x]);
-                if (share > 0) painter.context.rect(GUTTER + x, y + height * (1 - (filled[x] += share)), 1, height * share);
+                if (share > 0)
+                    painter.context.rect(
+                        GUTTER + x,
+                        y + height * (1 - (filled[x] += share)),
+                        1,
+                        height * share,
+                    );
             }
             painter.context.fillStyle = colour;
             painter.context.fill();
         });
 
         const { sums, stacks, groups } = study.profile;
-        const sumAt = (x: number): number => Activity.of(study).sumAt([scale.time(x), scale.time(x + 1)], isOfLane);
+        const sumAt = (x: number): number =>
+            Activity.of(study).sumAt([scale.time(x), scale.time(x + 1)], isOfLane);
         const functionsOf = (sum: number): number[] => {
             const frames: number[] = [];
-            for (let stack = sums.stack[sum]; stack && frames.length < 6; stack = stacks.parent[stack]) study.selection.visibleFrames(stacks.location[stack], frames);
+            for (
+                let stack = sums.stack[sum];
+                stack && frames.length < 6;
+                stack = stacks.parent[stack]
+            )
+                study.selection.visibleFrames(stacks.location[stack], frames);
             return frames.map((frame) => groups.function.members[frame]);
         };
         painter.hits.push({
@@ -160,16 +269,27 @@ export class TimelinePainter {
                 const sum = sumAt(x);
                 if (sum < 0) return [];
                 const when = `${groups.state.label(groups.state.members[sums.context[sum]])}, at ${formatMoment(scale.time(x), scale.nsPerPixel)}`;
-                return [...functionsOf(sum).map((group, at) => (at ? '← ' : '') + page.functions.label(group)), when];
+                return [
+                    ...functionsOf(sum).map(
+                        (group, at) => (at ? '← ' : '') + page.functions.label(group),
+                    ),
+                    when,
+                ];
             },
             choose: (x) => page.pick(ofFunction(functionsOf(sumAt(x))[0] ?? 0)),
         });
     }
 
-    private zones({ start, length, count, hasValue, value }: Zones, { first, end, name, file, line }: ZonePath, y: number): void {
+    private zones(
+        { start, length, count, hasValue, value }: Zones,
+        { first, end, name, file, line }: ZonePath,
+        y: number,
+    ): void {
         const { painter, scale, page } = this;
         if (!painter.sees(y, HEIGHTS.zone)) return;
-        const fill = page.finds(name) ? tint(hueOfName(name), 0.6, page.isDark) : tint(GREY, 0.15, page.isDark);
+        const fill = page.finds(name)
+            ? tint(hueOfName(name), 0.6, page.isDark)
+            : tint(GREY, 0.15, page.isDark);
         scale.eachPixel(start, first, end, (_, next) => {
             const zone = next - 1; // they do not overlap, so only the last can be long
             if (start[zone] + length[zone] < scale.window[0]) return;
@@ -181,7 +301,10 @@ export class TimelinePainter {
                 ...{ x, y, width, height: HEIGHTS.zone },
                 describe: () => [
                     name,
-                    formatDuration(length[zone]) + (count[zone] > 1 ? `, for ${counted(count[zone], 'zone')} drawn as one` : ''),
+                    formatDuration(length[zone]) +
+                        (count[zone] > 1
+                            ? `, for ${counted(count[zone], 'zone')} drawn as one`
+                            : ''),
                     ...(hasValue[zone] ? [`Value ${formatCount(value[zone])}`] : []),
                 ],
                 choose: () => page.pick({ function: 0, file, line }),
@@ -196,7 +319,10 @@ export class TimelinePainter {
             const x = scale.x(time[mark]);
             painter.context.fillStyle = PURPLE;
             painter.context.fill(new Path2D(`M${x} ${y + 4}l5 6-5 6-5-6z`));
-            const describe = (): string[] => [name, `${counted(next - mark, 'mark')} at ${formatMoment(time[mark], scale.nsPerPixel)}`];
+            const describe = (): string[] => [
+                name,
+                `${counted(next - mark, 'mark')} at ${formatMoment(time[mark], scale.nsPerPixel)}`,
+            ];
             painter.hits.push({ x: x - 5, y, width: 10, height: HEIGHTS.marks, describe });
         });
     }
@@ -210,11 +336,24 @@ export class TimelinePainter {
             [low, high] = [Math.min(low, value[end - 1]), Math.max(high, peak)];
             steps.push({ x: scale.x(time[first]), peak, last: value[end - 1] });
         });
-        const yOf = (level: number): number => y + 4 + ((HEIGHTS.counter - 6) * (high - level)) / (high - low);
-        const outline = steps.map(({ x, peak, last }, at) => `${at ? `H${x}` : `M${x} ${yOf(0)}`}V${yOf(peak)}V${yOf(last)}`);
+        const yOf = (level: number): number =>
+            y + 4 + ((HEIGHTS.counter - 6) * (high - level)) / (high - low);
+        const outline = steps.map(
+            ({ x, peak, last }, at) =>
+                `${at ? `H${x}` : `M${x} ${yOf(0)}`}V${yOf(peak)}V${yOf(last)}`,
+        );
         painter.context.fillStyle = tint(GREEN, 0.6, this.page.isDark);
-        if (steps.length) painter.context.fill(new Path2D(`${outline.join('')}H${GUTTER + scale.pixels}V${yOf(0)}z`));
-        painter.text(`${name} ≤ ${formatCount(high)}`, 24, y + HEIGHTS.counter / 2, GUTTER - 30, painter.inks.dim);
+        if (steps.length)
+            painter.context.fill(
+                new Path2D(`${outline.join('')}H${GUTTER + scale.pixels}V${yOf(0)}z`),
+            );
+        painter.text(
+            `${name} ≤ ${formatCount(high)}`,
+            24,
+            y + HEIGHTS.counter / 2,
+            GUTTER - 30,
+            painter.inks.dim,
+        );
         const describe = (x: number): string[] => {
             const at = firstFrom(time, scale.time(x + 1)) - 1;
             return at < 0 ? [] : [name, formatCount(value[at])];

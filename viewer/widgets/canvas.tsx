@@ -26,7 +26,13 @@ export class Painter {
     ) {
         const style = getComputedStyle(context.canvas);
         const ink = (name: string): string => style.getPropertyValue(`--${name}`);
-        this.inks = { text: ink('text'), dim: ink('dim'), line: ink('line'), accent: ink('accent'), paper: ink('paper') };
+        this.inks = {
+            text: ink('text'),
+            dim: ink('dim'),
+            line: ink('line'),
+            accent: ink('accent'),
+            paper: ink('paper'),
+        };
         context.font = `12px ${style.fontFamily}`;
         context.textBaseline = 'middle';
         this.letterWidth = context.measureText('i').width;
@@ -44,7 +50,8 @@ export class Painter {
     /** As much of it as fits. `y` is its middle. */
     text(text: string, x: number, y: number, room: number, ink = this.inks.text): void {
         if (room < 22) return;
-        const fits = (most: number): boolean => this.context.measureText(cut(text, most)).width <= room;
+        const fits = (most: number): boolean =>
+            this.context.measureText(cut(text, most)).width <= room;
         let [low, high] = [1, Math.min(text.length, Math.ceil(room / this.letterWidth))];
         if (fits(high)) low = high;
         while (low + 1 < high) {
@@ -57,7 +64,15 @@ export class Painter {
     }
 }
 
-function Tooltip({ lines: [title, ...details], x, y }: { lines: string[]; x: number; y: number }): JSX.Element {
+function Tooltip({
+    lines: [title, ...details],
+    x,
+    y,
+}: {
+    lines: string[];
+    x: number;
+    y: number;
+}): JSX.Element {
     const across = x < innerWidth / 2 ? { left: x + 12 } : { right: innerWidth - x + 12 };
     const down = y < innerHeight - 180 ? { top: y + 16 } : { bottom: innerHeight - y + 12 };
     return (
@@ -71,7 +86,15 @@ function Tooltip({ lines: [title, ...details], x, y }: { lines: string[]; x: num
 }
 
 /** It goes inside the scrolling element that `viewport` describes. */
-export function Canvas({ viewport, height, paint }: { viewport: Viewport; height: number; paint: (painter: Painter) => void }): JSX.Element {
+export function Canvas({
+    viewport,
+    height,
+    paint,
+}: {
+    viewport: Viewport;
+    height: number;
+    paint: (painter: Painter) => void;
+}): JSX.Element {
     const canvas = useRef<HTMLCanvasElement>(null);
     const hits = useRef<Hit[]>([]);
     const [tip, setTip] = useState<{ lines: string[]; x: number; y: number; isLink: boolean }>();
@@ -92,12 +115,22 @@ export function Canvas({ viewport, height, paint }: { viewport: Viewport; height
     const locate = ({ clientX, clientY }: MouseEvent): [Hit | undefined, number] => {
         const { left, top } = (canvas.current as HTMLElement).getBoundingClientRect();
         const [x, y] = [clientX - left, clientY - top + viewport.top];
-        return [hits.current.findLast((hit) => x >= hit.x && x < hit.x + hit.width && y >= hit.y && y < hit.y + hit.height), x];
+        return [
+            hits.current.findLast(
+                (hit) =>
+                    x >= hit.x && x < hit.x + hit.width && y >= hit.y && y < hit.y + hit.height,
+            ),
+            x,
+        ];
     };
     const onMouseMove = (event: MouseEvent): void => {
         const [hit, x] = event.buttons ? [undefined, 0] : locate(event);
         const lines = hit?.describe(x) ?? [];
-        setTip(lines.length ? { lines, x: event.clientX, y: event.clientY, isLink: Boolean(hit?.choose) } : undefined);
+        setTip(
+            lines.length
+                ? { lines, x: event.clientX, y: event.clientY, isLink: Boolean(hit?.choose) }
+                : undefined,
+        );
     };
     const onClick = (event: MouseEvent): void => {
         const [hit, x] = locate(event);
@@ -107,7 +140,11 @@ export function Canvas({ viewport, height, paint }: { viewport: Viewport; height
         <div style={{ height: Math.max(height, viewport.height) }}>
             <canvas
                 ref={canvas}
-                style={{ width: viewport.width, height: viewport.height, cursor: tip?.isLink ? 'pointer' : '' }}
+                style={{
+                    width: viewport.width,
+                    height: viewport.height,
+                    cursor: tip?.isLink ? 'pointer' : '',
+                }}
                 onMouseMove={onMouseMove}
                 onMouseLeave={() => setTip(undefined)}
                 onClick={onClick}

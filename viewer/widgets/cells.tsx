@@ -10,17 +10,21 @@ export interface Cost {
     isEstimated?: unknown;
 }
 
-export function CostCell({ cost, whole, unit, isEstimated }: Cost): JSX.Element | null {
+export function CostCell({
+    cost,
+    whole,
+    unit,
+    isEstimated,
+    isBrief,
+}: Cost & { isBrief?: boolean }): JSX.Element | null {
     if (!cost) return null;
+    const mark = isEstimated ? '~' : '';
     const exact = `${isEstimated ? 'an estimated ' : ''}${formatCount(cost)} ${unit}`;
     return (
         <data class="cost" value={cost} title={exact}>
-            <span>
-                {isEstimated ? '~' : ''}
-                {formatCost(unit, cost)}
-            </span>
+            {!isBrief && <span>{mark + formatCost(unit, cost)}</span>}
             <span class="share" style={{ '--share': formatShare(Math.abs(cost), whole) }}>
-                {formatShare(cost, whole)}
+                {(isBrief ? mark : '') + formatShare(cost, whole)}
             </span>
         </data>
     );
@@ -39,15 +43,43 @@ export function Name({ label, name = label }: { label: string; name?: string }):
 }
 
 /** `widest` is the largest figure that it must hold. */
-export function costColumn<R>(title: string, widest: Pick<Cost, 'unit' | 'whole'>, costOf: (row: R) => Cost): Column<R> {
+export function costColumn<R>(
+    title: string,
+    widest: Pick<Cost, 'unit' | 'whole'>,
+    costOf: (row: R) => Cost,
+): Column<R> {
     const digits = Math.max(formatCost(widest.unit, widest.whole).length, 7);
-    return { title, width: `calc(${digits + 1}ch + 88px)`, isNumeric: true, cell: (row) => <CostCell {...costOf(row)} /> };
+    return {
+        title,
+        width: `calc(${digits + 1}ch + 88px)`,
+        isNumeric: true,
+        cell: (row) => <CostCell {...costOf(row)} />,
+    };
+}
+
+/** For where code needs the room. The amount is left to the hover. */
+export function shareColumn<R>(title: string, costOf: (row: R) => Cost): Column<R> {
+    return {
+        title,
+        width: '78px',
+        isNumeric: true,
+        cell: (row) => <CostCell {...costOf(row)} isBrief />,
+    };
 }
 
 export function callsColumn<R>(callsOf: (row: R) => number): Column<R> {
-    return { title: 'Calls', width: '124px', isNumeric: true, cell: (row) => <Figure value={callsOf(row)} /> };
+    return {
+        title: 'Calls',
+        width: '124px',
+        isNumeric: true,
+        cell: (row) => <Figure value={callsOf(row)} />,
+    };
 }
 
 export function placeColumn<R>(placeOf: (row: R) => string): Column<R> {
-    return { title: 'Where', width: 'minmax(90px, 1fr)', cell: (row) => <span class="clip dim">{placeOf(row)}</span> };
+    return {
+        title: 'Where',
+        width: 'minmax(90px, 1fr)',
+        cell: (row) => <span class="clip dim">{placeOf(row)}</span>,
+    };
 }

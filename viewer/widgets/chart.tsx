@@ -23,7 +23,8 @@ export interface ChartData {
     items: { label: string; value: number }[];
 }
 
-const describe = ({ unit, whole }: ChartData, value: number): string => (whole ? formatBoth(unit, value, whole) : formatCost(unit, value));
+const describe = ({ unit, whole }: ChartData, value: number): string =>
+    whole ? formatBoth(unit, value, whole) : formatCost(unit, value);
 
 function Bars(data: ChartData): JSX.Element {
     const longest = Math.max(...data.items.map(({ value }) => value), 1);
@@ -46,17 +47,28 @@ function Bars(data: ChartData): JSX.Element {
 
 function Pie(data: ChartData): JSX.Element {
     const values = data.items.map(({ value }) => value);
-    const edge = (turn: number): string => `${RADIUS * Math.sin(2 * Math.PI * turn)} ${-RADIUS * Math.cos(2 * Math.PI * turn)}`;
+    const edge = (turn: number): string =>
+        `${RADIUS * Math.sin(2 * Math.PI * turn)} ${-RADIUS * Math.cos(2 * Math.PI * turn)}`;
     return (
         <>
             {data.items.map(({ label, value }, at) => {
                 const [from, share] = [sum(values.slice(0, at)) / sum(values), value / sum(values)];
-                const fill = at < MOST_SLICES ? tint(HUES[at % HUES.length], at < HUES.length ? 1 : 0.5, false) : GREY;
+                const fill =
+                    at < MOST_SLICES
+                        ? tint(HUES[at % HUES.length], at < HUES.length ? 1 : 0.5, false)
+                        : GREY;
                 // In two halves, since an arc cannot be a whole circle.
-                const arcs = [share / 2, share].map((part) => `A${RADIUS} ${RADIUS} 0 0 1 ${edge(from + part)}`);
+                const arcs = [share / 2, share].map(
+                    (part) => `A${RADIUS} ${RADIUS} 0 0 1 ${edge(from + part)}`,
+                );
                 return (
                     <>
-                        <path transform={`translate(170 ${TOP + RADIUS})`} d={`M0 0L${edge(from)}${arcs.join('')}z`} fill={fill} stroke="#fff" />
+                        <path
+                            transform={`translate(170 ${TOP + RADIUS})`}
+                            d={`M0 0L${edge(from)}${arcs.join('')}z`}
+                            fill={fill}
+                            stroke="#fff"
+                        />
                         <g transform={`translate(350 ${TOP + at * ROW})`}>
                             <rect y="3" width="13" height="13" rx="2" fill={fill} />
                             <text x="22" y="14">
@@ -73,7 +85,13 @@ function Pie(data: ChartData): JSX.Element {
     );
 }
 
-export function ChartDialog({ data, onClose }: { data: ChartData; onClose: () => void }): JSX.Element {
+export function ChartDialog({
+    data,
+    onClose,
+}: {
+    data: ChartData;
+    onClose: () => void;
+}): JSX.Element {
     const [isPie, setIsPie] = useState(false);
     const svg = useRef<SVGSVGElement>(null);
     const all = data.items.filter(({ value }) => value > 0);
@@ -88,13 +106,26 @@ export function ChartDialog({ data, onClose }: { data: ChartData; onClose: () =>
     const tools = (
         <>
             <Choice label="Kind of chart" value={isPie} options={kinds} onChange={setIsPie} />
-            <button onClick={() => svg.current && saveSvg('chart.svg', svg.current)}>Save SVG</button>
-            <button onClick={() => svg.current && void savePng('chart.png', svg.current)}>Save PNG</button>
+            <button onClick={() => svg.current && saveSvg('chart.svg', svg.current)}>
+                Save SVG
+            </button>
+            <button onClick={() => svg.current && void savePng('chart.png', svg.current)}>
+                Save PNG
+            </button>
         </>
     );
     return (
         <Dialog title="Chart" tools={tools} onClose={onClose}>
-            <svg ref={svg} role="img" aria-label={data.title} width={WIDTH} height={height} font-family="sans-serif" font-size="13" fill="#1c2230">
+            <svg
+                ref={svg}
+                role="img"
+                aria-label={data.title}
+                width={WIDTH}
+                height={height}
+                font-family="sans-serif"
+                font-size="13"
+                fill="#1c2230"
+            >
                 <rect width={WIDTH} height={height} fill="#fff" />
                 <text x="24" y="32" font-size="16" font-weight="bold">
                     {data.title}

@@ -1,6 +1,7 @@
 // The hues are Okabe and Ito's, which stay apart under the common kinds of colour blindness.
 import { byFalling } from '../analysis/lists';
 import type { Study } from '../analysis/study';
+import { baseName } from './format';
 
 export const ORANGE = '#e69f00';
 export const SKY = '#56b4e9';
@@ -15,7 +16,9 @@ export const HUES = [ORANGE, SKY, GREEN, PURPLE, BLUE, VERMILION, YELLOW];
 /** The hue at this strength, from 0 to 1, on the theme's paper. Text stays legible up to 0.75. */
 export function tint(hue: string, strength: number, isDark: boolean): string {
     const [paper, share] = isDark ? [[26, 29, 36], 0.8 * strength] : [[255, 255, 255], strength];
-    const channels = paper.map((level, at) => level + share * (parseInt(hue.slice(1 + 2 * at, 3 + 2 * at), 16) - level));
+    const channels = paper.map(
+        (level, at) => level + share * (parseInt(hue.slice(1 + 2 * at, 3 + 2 * at), 16) - level),
+    );
     return `rgb(${channels.map(Math.round).join()})`;
 }
 
@@ -24,7 +27,8 @@ const scatter = (number: number): number => (Math.imul(number, 0x9e3779b1) >>> 0
 
 export function hueOfName(name: string): string {
     let hash = 0;
-    for (let at = 0; at < Math.min(name.length, 64); at++) hash = Math.imul(hash, 31) + name.charCodeAt(at);
+    for (let at = 0; at < Math.min(name.length, 64); at++)
+        hash = Math.imul(hash, 31) + name.charCodeAt(at);
     return HUES[Math.floor(scatter(hash) * (HUES.length - 1))];
 }
 
@@ -35,15 +39,29 @@ export class CodeColours {
 
     constructor(study: Study) {
         const { groups } = study.profile;
-        const modules = study.graph('module');
-        const isOneModule = modules.rows.some((module) => modules.self[module] > 0.8 * modules.whole);
+        const modules = study
+            .graph('function')
+            .rows.map((group) => groups.function.module(group))
+            .sort();
+        const isOneModule =
+            modules.filter((module) => module === modules[modules.length >> 1]).length >
+            0.75 * modules.length;
         const key = isOneModule && groups.file.count > 4 ? 'file' : 'module';
         const { rows, self, total } = study.graph(key);
-        const dearest = byFalling(byFalling(rows, total), self).slice(0, 5);
-        this.legend = dearest.map((group, rank) => [HUES[rank], groups[key].label(group)]);
+        const named = rows.filter((group) => !groups[key].name(group).startsWith('['));
+        const dearest = byFalling(
+            named,
+            self.map((own, group) => own + total[group] / 10),
+        ).slice(0, HUES.length - 1);
+        this.legend = dearest.map((group, rank) => [
+            HUES[rank],
+            baseName(groups[key].label(group)),
+        ]);
         if (rows.length > dearest.length) this.legend.push([GREY, 'other']);
         const members = groups[key].members;
-        groups.function.members.forEach((group, frame) => (this.hues[group] ??= HUES[dearest.indexOf(members[frame])]));
+        groups.function.members.forEach(
+            (group, frame) => (this.hues[group] ??= HUES[dearest.indexOf(members[frame])]),
+        );
     }
 
     static of(study: Study): CodeColours {

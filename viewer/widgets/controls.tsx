@@ -25,7 +25,10 @@ export function Menu<T>({ label, value, options, onChange }: Options<T>): JSX.El
     return (
         <label class="menu">
             <span class="dim">{label}</span>
-            <select aria-label={label} onChange={({ currentTarget }) => onChange(options[currentTarget.selectedIndex][0])}>
+            <select
+                aria-label={label}
+                onChange={({ currentTarget }) => onChange(options[currentTarget.selectedIndex][0])}
+            >
                 {options.map(([option, title]) => (
                     <option selected={option === value}>{title}</option>
                 ))}
@@ -34,7 +37,13 @@ export function Menu<T>({ label, value, options, onChange }: Options<T>): JSX.El
     );
 }
 
-export function ZoomButtons({ onZoom, onFit }: { onZoom: (factor: number) => void; onFit: () => void }): JSX.Element {
+export function ZoomButtons({
+    onZoom,
+    onFit,
+}: {
+    onZoom: (factor: number) => void;
+    onFit: () => void;
+}): JSX.Element {
     return (
         <div class="choice">
             <button aria-label="Zoom out" onClick={() => onZoom(1 / 1.5)}>
@@ -48,7 +57,11 @@ export function ZoomButtons({ onZoom, onFit }: { onZoom: (factor: number) => voi
     );
 }
 
-export function Legend({ entries }: { entries: (readonly [colour: string, label: string])[] }): JSX.Element {
+export function Legend({
+    entries,
+}: {
+    entries: (readonly [colour: string, label: string])[];
+}): JSX.Element {
     return (
         <ul class="legend right" aria-label="Colours">
             {entries.map(([colour, label]) => (
@@ -62,7 +75,8 @@ export function Legend({ entries }: { entries: (readonly [colour: string, label:
 }
 
 export function EstimateBadge(): JSX.Element {
-    const why = 'There are no stacks, so the cost of a function is shared among its callers in proportion to their calls.';
+    const why =
+        'There are no stacks, so the cost of a function is shared among its callers in proportion to their calls.';
     return (
         <span class="badge" title={why}>
             Estimate: paths inferred from arcs
@@ -75,7 +89,8 @@ type Actions<E> = Record<string, ((event: E) => unknown) | undefined>;
 /** A handler that runs the action of a key, and keeps the key from the browser. */
 export function onKeys(actions: Actions<KeyboardEvent>): (event: KeyboardEvent) => void {
     return (event) => {
-        const action = event.altKey || event.ctrlKey || event.metaKey ? undefined : actions[event.key];
+        const action =
+            event.altKey || event.ctrlKey || event.metaKey ? undefined : actions[event.key];
         if (action) event.preventDefault();
         action?.(event);
     };

@@ -13,7 +13,12 @@ export function Dialog({ title, tools, children, onClose }: Props): JSX.Element 
     useLayoutEffect(() => dialog.current?.showModal(), []);
     const close = (): void => dialog.current?.close();
     return (
-        <dialog ref={dialog} aria-label={title} onClose={onClose} onClick={({ target }) => target === dialog.current && close()}>
+        <dialog
+            ref={dialog}
+            aria-label={title}
+            onClose={onClose}
+            onClick={({ target }) => target === dialog.current && close()}
+        >
             <div class="toolbar">
                 <b class="grow">{title}</b>
                 {tools}

@@ -3,9 +3,15 @@ import type { JSX } from 'preact';
 import { usePage } from '../page';
 import { NO_FILTERS } from '../state';
 
-/** Text in which `backquotes` mark commands. */
+/** Text in which `backquotes` mark commands. Flags need none. */
 export function Prose({ text }: { text: string }): JSX.Element {
-    return <>{text.split('`').map((part, at) => (at % 2 ? <code>{part}</code> : part))}</>;
+    return (
+        <>
+            {text
+                .split(/(`[^`]*`|(?<= )--?[a-zA-Z][\w-]*)/)
+                .map((part, at) => (at % 2 ? <code>{part.replaceAll('`', '')}</code> : part))}
+        </>
+    );
 }
 
 export function Empty({ problem, cure }: { problem: string; cure: string }): JSX.Element {
@@ -21,19 +27,35 @@ export function Empty({ problem, cure }: { problem: string; cure: string }): JSX
 
 export function Failure({ error }: { error: unknown }): JSX.Element {
     const why = error instanceof Error ? error.message : String(error);
-    return <Empty problem={`This page cannot be drawn: ${why}`} cure="If the file was cut short, make it again with `dwell view`." />;
+    return (
+        <Empty
+            problem={`This page cannot be drawn: ${why}`}
+            cure="If the file was cut short, make it again with `dwell view`."
+        />
+    );
 }
 
 /** Blames the filters if they are the cause. */
 export function NoCost(): JSX.Element {
     const { study } = usePage();
     if (study.withFilters(NO_FILTERS).whole)
-        return <Empty problem="The filters leave nothing." cure="Remove one above, or press `c` to clear them all." />;
-    return <Empty problem="This profile has no samples." cure="Record with `dwell record -- PROGRAM`, and let it run for a second or more." />;
+        return (
+            <Empty
+                problem="The filters leave nothing."
+                cure="Remove one above, or press `c` to clear them all."
+            />
+        );
+    return (
+        <Empty
+            problem="This profile has no samples."
+            cure="Record with `dwell record -- PROGRAM`, and let it run for a second or more."
+        />
+    );
 }
 
 export function NoCallers(): JSX.Element {
     if (!usePage().study.whole) return <NoCost />;
-    const cure = 'Record stacks with `dwell record -- PROGRAM`, or build with `-pg` to count calls.';
+    const cure =
+        'Record stacks with `dwell record -- PROGRAM`, or build with `-pg` to count calls.';
     return <Empty problem="Nothing here says who calls whom." cure={cure} />;
 }

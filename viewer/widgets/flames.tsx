@@ -1,7 +1,7 @@
 // A flame graph of any tree, zoomed to one branch.
 import type { JSX } from 'preact';
 import { useLayoutEffect, useMemo } from 'preact/hooks';
-import type { Branch } from '../analysis/branches';
+import { firstFork, type Branch } from '../analysis/branches';
 import { usePage } from '../page';
 import { Canvas, type Painter } from './canvas';
 import { GREY, tint } from './colours';
@@ -31,7 +31,8 @@ function layOut(zoomed: Branch, width: number): { boxes: Box[]; rows: number } {
         }
     }
     const rows = boxes[boxes.length - 1].branch.depth + 1;
-    for (let branch = zoomed.parent; branch; branch = branch.parent) boxes.push({ branch, x: MARGIN, width });
+    for (let branch = zoomed.parent; branch; branch = branch.parent)
+        boxes.push({ branch, x: MARGIN, width });
     return { boxes, rows };
 }
 
@@ -50,14 +51,22 @@ export function Flames(props: Props): JSX.Element {
     const { zoomed, isUpright, onZoom } = props;
     const { isDark, go } = usePage();
     const [ref, viewport] = useViewport();
-    const { boxes, rows } = useMemo(() => layOut(zoomed, viewport.width - 2 * MARGIN), [zoomed, viewport.width]);
+    const { boxes, rows } = useMemo(
+        () => layOut(zoomed, viewport.width - 2 * MARGIN),
+        [zoomed, viewport.width],
+    );
     const height = Math.max(rows * ROW_HEIGHT + 2 * MARGIN, viewport.height);
-    const yOf = ({ depth }: Branch): number => (isUpright ? height - MARGIN - (depth + 1) * ROW_HEIGHT : MARGIN + depth * ROW_HEIGHT);
+    const yOf = ({ depth }: Branch): number =>
+        isUpright ? height - MARGIN - (depth + 1) * ROW_HEIGHT : MARGIN + depth * ROW_HEIGHT;
 
-    // Brings the zoomed box near the edge from which its callees grow.
+    // Brings the first fork near the edge from which its callees grow.
     useLayoutEffect(() => {
-        const callers = 4 * ROW_HEIGHT;
-        ref.current?.scrollTo(0, yOf(zoomed) + (isUpright ? ROW_HEIGHT + callers - viewport.height : -callers));
+        const callers = 3 * ROW_HEIGHT;
+        const y = yOf(zoomed.parent ? zoomed : firstFork(zoomed, 0.85));
+        ref.current?.scrollTo(
+            0,
+            y + (isUpright ? ROW_HEIGHT + callers - viewport.height : -callers),
+        );
     }, [zoomed, isUpright, height]);
 
     const paint = (painter: Painter): void => {
@@ -65,13 +74,32 @@ export function Flames(props: Props): JSX.Element {
             const y = yOf(branch);
             if (!painter.sees(y, ROW_HEIGHT)) continue;
             const isCaller = branch.depth < zoomed.depth || !branch.parent;
-            painter.box(x, y, width - 1, ROW_HEIGHT - 1, isCaller ? tint(GREY, 0.25, isDark) : props.fill(branch));
-            if (width > 30) painter.text(branch.parent ? props.label(branch) : 'All', x + 5, y + ROW_HEIGHT / 2, width - 10);
+            painter.box(
+                x,
+                y,
+                width - 1,
+                ROW_HEIGHT - 1,
+                isCaller ? tint(GREY, 0.25, isDark) : props.fill(branch),
+            );
+            if (width > 30)
+                painter.text(
+                    branch.parent ? props.label(branch) : 'All',
+                    x + 5,
+                    y + ROW_HEIGHT / 2,
+                    width - 10,
+                );
             if (branch.parent && props.isSelected(branch)) {
                 painter.context.strokeStyle = painter.inks.text;
                 painter.context.strokeRect(x + 0.5, y + 0.5, width - 2, ROW_HEIGHT - 2);
             }
-            painter.hits.push({ x, y, width, height: ROW_HEIGHT, describe: () => props.describe(branch), choose: () => onZoom(branch) });
+            painter.hits.push({
+                x,
+                y,
+                width,
+                height: ROW_HEIGHT,
+                describe: () => props.describe(branch),
+                choose: () => onZoom(branch),
+            });
         }
     };
 
@@ -85,7 +113,14 @@ export function Flames(props: Props): JSX.Element {
         Enter: () => go({ view: 'source' }),
     });
     return (
-        <div ref={ref} class="drawing" role="application" tabIndex={0} aria-label={props.title} onKeyDown={onKeyDown}>
+        <div
+            ref={ref}
+            class="drawing"
+            role="application"
+            tabIndex={0}
+            aria-label={props.title}
+            onKeyDown={onKeyDown}
+        >
             <Canvas viewport={viewport} height={height} paint={paint} />
         </div>
     );

@@ -18,17 +18,20 @@ export const KEY_TITLES = {
 const COUNTS = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
 export const formatCount = (count: number): string => COUNTS.format(count);
 
-export const counted = (count: number, noun: string): string => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+export const counted = (count: number, noun: string): string =>
+    `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 
 function inUnits(value: number, units: string[], step: number): string {
     let unit = 0;
     for (; unit + 1 < units.length && Math.abs(value) >= 999.5; unit++) value /= step;
     const size = Math.abs(value);
-    const decimals = size >= 99.95 || (!unit && Number.isInteger(value)) ? 0 : size >= 9.995 ? 1 : 2;
+    const decimals =
+        size >= 99.95 || (!unit && Number.isInteger(value)) ? 0 : size >= 9.995 ? 1 : 2;
     return `${value.toFixed(decimals)} ${units[unit]}`;
 }
 
-export const formatDuration = (ns: number): string => (ns ? inUnits(ns, ['ns', 'µs', 'ms', 's'], 1000) : '0 s');
+export const formatDuration = (ns: number): string =>
+    ns ? inUnits(ns, ['ns', 'µs', 'ms', 's'], 1000) : '0 s';
 
 export function formatCost(unit: string, cost: number): string {
     if (unit === 'nanoseconds') return formatDuration(cost);
@@ -68,7 +71,8 @@ export function placeOf(groups: Groups, group: number): string {
     return line ? `${file}:${line}` : file || baseName(groups.module(group));
 }
 
-export const cut = (text: string, most: number): string => (text.length > most ? `${[...text].slice(0, most - 1).join('')}…` : text);
+export const cut = (text: string, most: number): string =>
+    text.length > most ? `${[...text].slice(0, most - 1).join('')}…` : text;
 
 export function describeWhole({ selection: { metric, unit }, whole, samples }: Study): string {
     if (!whole) return 'No cost is selected';
@@ -80,7 +84,8 @@ export function describeFunction(study: Study, group: number): string[] {
     const { self, total, calls, isEstimated, whole, selection } = study.graph('function');
     return [
         whole && `Self ${formatBoth(selection.unit, self[group], whole)}`,
-        whole && `Total ${isEstimated[group] ? '~' : ''}${formatBoth(selection.unit, total[group], whole)}`,
+        whole &&
+            `Total ${isEstimated[group] ? '~' : ''}${formatBoth(selection.unit, total[group], whole)}`,
         calls[group] && counted(calls[group], 'call'),
         placeOf(study.profile.groups.function, group),
     ].filter((part): part is string => Boolean(part));

@@ -6,9 +6,9 @@ import { onKeys } from './controls';
 import { useViewport } from './viewport';
 
 const ROW_HEIGHT = 26;
-const INDENT = 14;
+const INDENT = 12;
 // Past this many levels the tree slides left, so that a deep row stays in its column.
-const MOST_LEVELS = 24;
+const MOST_LEVELS = 36;
 
 export interface Column<R> {
     title: string;
@@ -49,10 +49,19 @@ function Head<R>({ columns, sort }: Pick<Props<R>, 'columns' | 'sort'>): JSX.Ele
     return (
         <div role="row" class="head">
             {columns.map(({ title, isNumeric, sortKey }) => {
-                const order = sort && sort.key === sortKey ? (sort.isRising ? 'ascending' : 'descending') : undefined;
+                const order =
+                    sort && sort.key === sortKey
+                        ? sort.isRising
+                            ? 'ascending'
+                            : 'descending'
+                        : undefined;
                 return (
                     <div role="columnheader" class={isNumeric ? 'number' : ''} aria-sort={order}>
-                        {sort && sortKey ? <button onClick={() => sort.onSort(sortKey)}>{title}</button> : title}
+                        {sort && sortKey ? (
+                            <button onClick={() => sort.onSort(sortKey)}>{title}</button>
+                        ) : (
+                            title
+                        )}
                     </div>
                 );
             })}
@@ -60,7 +69,15 @@ function Head<R>({ columns, sort }: Pick<Props<R>, 'columns' | 'sort'>): JSX.Ele
     );
 }
 
-function Twisty<R>({ row, outline, shift }: { row: R; outline: Outline<R>; shift: number }): JSX.Element {
+function Twisty<R>({
+    row,
+    outline,
+    shift,
+}: {
+    row: R;
+    outline: Outline<R>;
+    shift: number;
+}): JSX.Element {
     const isOpen = outline.isOpen(row);
     const onClick = (event: MouseEvent): void => {
         if (isOpen === undefined) return;
@@ -68,7 +85,13 @@ function Twisty<R>({ row, outline, shift }: { row: R; outline: Outline<R>; shift
         outline.toggle(row);
     };
     const marginLeft = INDENT * Math.min(Math.max(outline.depth(row) - shift, 0), MOST_LEVELS);
-    return <span class={`twisty ${isOpen === undefined ? '' : isOpen ? 'open' : 'closed'}`} style={{ marginLeft }} onClick={onClick} />;
+    return (
+        <span
+            class={`twisty ${isOpen === undefined ? '' : isOpen ? 'open' : 'closed'}`}
+            style={{ marginLeft }}
+            onClick={onClick}
+        />
+    );
 }
 
 export function Grid<R>(props: Props<R>): JSX.Element {
@@ -80,9 +103,14 @@ export function Grid<R>(props: Props<R>): JSX.Element {
 
     const reveal = (index: number, margin: number): void => {
         const element = ref.current as HTMLElement;
-        const [highest, lowest] = [index * ROW_HEIGHT, (index + 2) * ROW_HEIGHT - element.clientHeight];
-        if (element.scrollTop > highest) element.scrollTop = highest - margin * element.clientHeight;
-        else if (element.scrollTop < lowest) element.scrollTop = lowest + margin * element.clientHeight;
+        const [highest, lowest] = [
+            index * ROW_HEIGHT,
+            (index + 2) * ROW_HEIGHT - element.clientHeight,
+        ];
+        if (element.scrollTop > highest)
+            element.scrollTop = highest - margin * element.clientHeight;
+        else if (element.scrollTop < lowest)
+            element.scrollTop = lowest + margin * element.clientHeight;
     };
     useLayoutEffect(() => {
         setCursor((old) => (old.cursor === startAt ? old : { cursor: startAt, anchor: startAt }));
@@ -95,7 +123,10 @@ export function Grid<R>(props: Props<R>): JSX.Element {
         const from = event.shiftKey && anchor >= 0 ? anchor : index;
         setCursor({ cursor: index, anchor: from });
         reveal(index, 0);
-        marks?.set(rows.slice(Math.min(from, index), Math.max(from, index) + 1), event.ctrlKey || event.metaKey);
+        marks?.set(
+            rows.slice(Math.min(from, index), Math.max(from, index) + 1),
+            event.ctrlKey || event.metaKey,
+        );
         const subject = props.subject(rows[index]);
         if (subject && (event instanceof MouseEvent || event.key === ' ')) pick(subject);
         else if (subject && !props.isPassive?.(rows[index])) tune(subject);
@@ -104,8 +135,11 @@ export function Grid<R>(props: Props<R>): JSX.Element {
     const step = (event: KeyboardEvent, opens: boolean): void => {
         if (!outline || current === undefined) return;
         if (outline.isOpen(current) === !opens) return outline.toggle(current);
-        const parent = rows.findLastIndex((row, at) => at < cursor && outline.depth(row) < outline.depth(current));
-        if (opens ? outline.isOpen(current) : parent >= 0) moveTo(opens ? cursor + 1 : parent, event);
+        const parent = rows.findLastIndex(
+            (row, at) => at < cursor && outline.depth(row) < outline.depth(current),
+        );
+        if (opens ? outline.isOpen(current) : parent >= 0)
+            moveTo(opens ? cursor + 1 : parent, event);
     };
     const onKeyDown = onKeys({
         ArrowDown: (event) => moveTo(cursor + 1, event),
@@ -123,7 +157,9 @@ export function Grid<R>(props: Props<R>): JSX.Element {
 
     const first = Math.min(Math.max(Math.floor(top / ROW_HEIGHT) - 4, 0), rows.length);
     const shown = rows.slice(first, first + pageRows + 10);
-    const shift = outline ? Math.max(0, ...shown.map((row) => outline.depth(row) - MOST_LEVELS)) : 0;
+    const shift = outline
+        ? Math.max(0, ...shown.map((row) => outline.depth(row) - MOST_LEVELS))
+        : 0;
     return (
         <div
             ref={ref}
@@ -138,7 +174,10 @@ export function Grid<R>(props: Props<R>): JSX.Element {
             onKeyDown={(event) => event.target === ref.current && onKeyDown(event)}
         >
             <Head columns={columns} sort={props.sort} />
-            <div role="rowgroup" style={{ height: rows.length * ROW_HEIGHT, paddingTop: first * ROW_HEIGHT }}>
+            <div
+                role="rowgroup"
+                style={{ height: rows.length * ROW_HEIGHT, paddingTop: first * ROW_HEIGHT }}
+            >
                 {shown.map((row, at) => (
                     <div
                         role="row"
@@ -153,7 +192,9 @@ export function Grid<R>(props: Props<R>): JSX.Element {
                     >
                         {columns.map(({ cell, isNumeric, isOutline }) => (
                             <div role="gridcell" class={isNumeric ? 'number' : ''}>
-                                {isOutline && outline && <Twisty row={row} outline={outline} shift={shift} />}
+                                {isOutline && outline && (
+                                    <Twisty row={row} outline={outline} shift={shift} />
+                                )}
                                 {cell(row)}
                             </div>
                         ))}

@@ -20,7 +20,9 @@ export function Highlighted({ text }: { text: string }): JSX.Element {
     const parts = text.slice(0, 1000).split(TOKEN);
     return (
         <span class="code" title={text.length > 50 ? text.trim() : undefined}>
-            {parts.map((part, at) => (part && at % 4 ? <span class={KINDS[(at % 4) - 1]}>{part}</span> : part))}
+            {parts.map((part, at) =>
+                part && at % 4 ? <span class={KINDS[(at % 4) - 1]}>{part}</span> : part,
+            )}
         </span>
     );
 }

@@ -14,7 +14,11 @@ export function useViewport(takesFocus = true): [RefObject<HTMLDivElement>, View
     useLayoutEffect(() => {
         const element = ref.current as HTMLDivElement;
         const measure = (): void => {
-            const now = { width: element.clientWidth, height: element.clientHeight, top: element.scrollTop };
+            const now = {
+                width: element.clientWidth,
+                height: element.clientHeight,
+                top: element.scrollTop,
+            };
             setViewport((old) => (JSON.stringify(old) === JSON.stringify(now) ? old : now));
         };
         const observer = new ResizeObserver(measure);
@@ -22,7 +26,9 @@ export function useViewport(takesFocus = true): [RefObject<HTMLDivElement>, View
         element.addEventListener('scroll', measure, { passive: true });
         measure();
         // So that the arrows work at once after a view's key.
-        const isFree = document.activeElement === document.body || document.activeElement?.matches('[role=tab]');
+        const isFree =
+            document.activeElement === document.body ||
+            document.activeElement?.matches('[role=tab]');
         if (takesFocus && isFree) element.focus({ preventScroll: true });
         return (): void => observer.disconnect();
     }, []);

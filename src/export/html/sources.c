@@ -79,7 +79,8 @@ static void list_hottest_first(struct choice *choice, const struct selection *se
 static enum fate judge(struct candidate *candidate, struct materials *materials,
                        const struct fence *fence)
 {
-    candidate->file = materials_source(materials, profile_text(materials->profile, candidate->path));
+    candidate->file =
+        materials_source(materials, profile_text(materials->profile, candidate->path));
     if (!candidate->file->text || !(candidate->real_path = realpath(candidate->file->path, NULL)))
         return FATE_NOT_FOUND;
     return fence_admits_source(fence, candidate->real_path) ? FATE_EMBEDDED : FATE_OUTSIDE;
@@ -91,7 +92,8 @@ static size_t pack_lines(struct pack *pack, const struct candidate *candidate, s
     size_t count = source_line_count(candidate->file), size = 0;
     AUTO_FREE bool *is_near = NEW(bool, count + 1);
     vec_each (line, &candidate->lines)
-        for (size_t near = MAX(*line, NEAR) - NEAR; near <= MIN((size_t)*line + NEAR, count); near++)
+        for (size_t near = MAX(*line, NEAR) - NEAR; near <= MIN((size_t)*line + NEAR, count);
+             near++)
             is_near[near] = true;
     for (size_t number = 1; number <= count; number++) {
         if (count > LONGEST_WHOLE_FILE && !is_near[number])

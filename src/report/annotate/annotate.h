@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/annotation.h"
-#include "source/materials.h"
 #include "report/report.h"
+#include "source/materials.h"
 
 struct annotate_options {
     u32_vec wanted;  // function ids; empty for the dearest

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/annotation.h"
-#include "source/materials.h"
 #include "report/report.h"
+#include "source/materials.h"
 
 void write_annotation_rows(const struct report *report, const struct annotation *annotation,
                            struct materials *materials, const u32_vec *functions);

@@ -55,6 +55,24 @@ struct quantity format_size(double bytes)
     return format_in_units(bytes, units, COUNT_OF(units));
 }
 
+struct quantity format_number(double number)
+{
+    if (fabs(number) >= 100 || number == floor(number))
+        return format_count(round_saturating(number));
+    struct quantity fraction;
+    snprintf(fraction.text, sizeof fraction.text, "%.3g", number);
+    return fraction;
+}
+
+struct quantity format_in_unit(const char *unit, double cost)
+{
+    if (strcmp(unit, "nanoseconds") == 0)
+        return format_duration(cost);
+    if (strcmp(unit, "bytes") == 0)
+        return format_size(cost);
+    return format_number(cost);
+}
+
 struct quantity format_rate(double hertz)
 {
     struct quantity result;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 static const char *format_name, *output_path;
+static struct export_limits limits;
 
 static struct error *choose_format(int *choice)
 {
@@ -28,6 +29,8 @@ struct error *export_files(const string_vec *files, const struct export_format *
         return error_usage("name the file to write with -o, or give `-o -` for standard output");
     if (format->is_binary && string_equals(path, "-") && isatty(STDOUT_FILENO))
         return error_usage("%s is a binary format; send it to a file or a pipe", format->name);
+    if ((limits.most_stacks || limits.most_depth) && !format->takes_limits)
+        return error_usage("--max-stacks and --max-depth are for `--to pprof`");
 
     CLEANUP(query_deinit)
     struct query query = {.keeps_times = format->keeps_times,
@@ -38,7 +41,7 @@ struct error *export_files(const string_vec *files, const struct export_format *
     if (format != &dwell_export)
         TRY(query_protect_inputs(&query, path));
     TRY(output_open(&output, path));
-    TRY(export_run(format, (struct export_job){&query.selection, &output, &query.notes}));
+    TRY(export_run(format, (struct export_job){&query.selection, &output, &query.notes, limits}));
     TRY(output_commit(&output));
     query_print_notes(&query);
     return NULL;
@@ -55,13 +58,19 @@ static struct error *run(const string_vec *files, int *status)
 
 static const struct cli_option options[] = {
     {"to", .value_name = "FORMAT", .text = &format_name,
-     .help = "the format to write: callgrind, chrome, dwell or gmon"},
+     .help = "the format to write: callgrind, chrome, dot, dwell, folded, gmon, pprof, speedscope, or svg for a flame graph"},
     {"output", 'o', "OUT", .text = &output_path, .is_path = true,
      .help = "the file to write, or - for standard output"},
+    {"max-stacks", .value_name = "N", .count = &limits.most_stacks,
+     .help = "in pprof, sum the threads, and charge the cheapest stacks to their callers until N are left"},
+    {"max-depth", .value_name = "N", .count = &limits.most_depth,
+     .help = "in pprof, keep only the innermost N calls of a stack"},
     {0},
 };
 
 static const struct example examples[] = {
+    {"dwell export --to pprof -o cpu.pb.gz", "for pprof, Pyroscope or Parca"},
+    {"dwell export --to svg -o flame.svg", "a flame graph, as a picture"},
     {"dwell export --to callgrind -o callgrind.out", "for KCachegrind"},
     {"dwell export --to chrome -o trace.json", "zones and frames, for Perfetto"},
     {"dwell export --to dwell --time 2s:3s -o part.dwell", "a small capture of one moment"},

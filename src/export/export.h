@@ -4,10 +4,16 @@
 #include "analysis/selection.h"
 #include "base/output.h"
 
+// For a consumer that refuses more. 0 is no limit.
+struct export_limits {
+    int64_t most_stacks, most_depth;
+};
+
 struct export_job {
     const struct selection *selection;
     struct output *output; // open; committing it is the caller's job
     note_list *notes;      // receives whatever the format cannot hold
+    struct export_limits limits;
 };
 
 struct export_format {
@@ -16,6 +22,7 @@ struct export_format {
     bool keeps_times;    // of single samples, and zones and points
     bool is_of_timeline; // holds no samples
     bool takes_excerpt;  // is given what the filters keep as a whole profile, and so applies none
+    bool takes_limits;
     struct error *(*write)(const struct export_job *job);
 };
 

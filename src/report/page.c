@@ -7,29 +7,11 @@
 
 enum { LONGEST_TITLE = 200 };
 
-struct quantity format_number(double number)
-{
-    if (fabs(number) >= 100 || number == floor(number))
-        return format_count(round_saturating(number));
-    struct quantity fraction;
-    snprintf(fraction.text, sizeof fraction.text, "%.3g", number);
-    return fraction;
-}
-
 struct quantity format_moment(int64_t ns)
 {
     struct quantity moment;
     snprintf(moment.text, sizeof moment.text, "%.3f s", (double)ns / NS_PER_SECOND);
     return moment;
-}
-
-static struct quantity format_in_unit(const char *unit, double cost)
-{
-    if (string_equals(unit, "nanoseconds"))
-        return format_duration(cost);
-    if (string_equals(unit, "bytes"))
-        return format_size(cost);
-    return format_number(cost);
 }
 
 struct quantity format_cost(const struct selection *selection, double cost)

@@ -117,6 +117,7 @@ scene(
         const { y } = await viewer.page.getByRole('application').boundingBox();
         const level = (depth) => y + 8 + 20 * depth + 10;
         await viewer.page.getByRole('application').evaluate((flames) => flames.scrollTo(0, 0));
+    await viewer.settle();
         assert.match(await viewer.tipAt(20, level(5)), /^ship\nTotal/);
         assert.doesNotMatch(await viewer.tipAt(1100, level(5)), /^ship/);
         await viewer.page.mouse.click(20, level(5));

@@ -65,7 +65,8 @@ need_for() {
     BUILD_NEEDS=(cc=gcc 'c++=g++' cmake=cmake ninja=ninja-build pkg-config=pkg-config
         '<stdio.h>=libc6-dev' '<gelf.h>=libelf-dev' '<elfutils/libdw.h>=libdw-dev'
         '<libiberty/demangle.h>=libiberty-dev' '<zlib.h>=zlib1g-dev' '<zstd.h>=libzstd-dev'
-        '<capstone/capstone.h>=libcapstone-dev' node=nodejs npm=npm)
+        '<capstone/capstone.h>=libcapstone-dev' '<yajl/yajl_parse.h>=libyajl-dev'
+        node=nodejs npm=npm)
     DUKTAPE_NEEDS=(/usr/share/duktape/duktape.c=duktape-dev)
     CMOCKA_NEEDS=('<cmocka.h>=libcmocka-dev')
 }

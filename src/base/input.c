@@ -22,6 +22,13 @@ struct error *input_open(struct input *input, const char *path)
     return NULL;
 }
 
+void input_of_bytes(struct input *input, struct bytes bytes)
+{
+    *input = (struct input){.name = "", .descriptor = -1, .ended = true};
+    vec_extend_to(&input->window, bytes.size + 1);
+    memcpy(input->window.items, bytes.data, --input->window.count);
+}
+
 static struct error *explain_failure(const struct input *input)
 {
     if (input->read_errno)
@@ -42,7 +49,7 @@ bool input_has_failed(const struct input *input)
 struct error *input_close(struct input *input)
 {
     struct error *error = explain_failure(input);
-    if (input->descriptor != STDIN_FILENO)
+    if (input->descriptor > STDIN_FILENO)
         close(input->descriptor);
     vec_deinit(&input->window);
     decompressor_destroy(input->decompressor);
@@ -124,4 +131,35 @@ void input_skip(struct input *input, size_t size)
 {
     input->skipped += size;
     input->offset += size;
+}
+
+bool input_is_seekable(const struct input *input)
+{
+    struct stat file;
+    return !input->decompressor && fstat(input->descriptor, &file) == 0 && S_ISREG(file.st_mode) &&
+           lseek(input->descriptor, 0, SEEK_CUR) == (off_t)input->bytes_read;
+}
+
+bool input_read_at(struct input *input, uint64_t offset, void *into, size_t size)
+{
+    return offset <= INT64_MAX - size && pread(input->descriptor, into, size, (off_t)offset) == (ssize_t)size;
+}
+
+struct error *input_spool(struct input *input, struct input *copy)
+{
+    const char *folder = getenv("TMPDIR");
+    AUTO_FREE char *path = string_format("%s/dwell-XXXXXX", folder ? folder : "/tmp");
+    *copy = (struct input){.name = input->name, .descriptor = mkstemp(path)};
+    bool is_good = copy->descriptor >= 0 && unlink(path) == 0;
+    for (struct bytes piece; is_good && (piece = input_peek(input, 1)).size;) {
+        ssize_t written = write(copy->descriptor, piece.data, piece.size);
+        is_good = written > 0 || errno == EINTR;
+        input_skip(input, (size_t)MAX(written, 0));
+    }
+    if (is_good && lseek(copy->descriptor, 0, SEEK_SET) == 0)
+        return NULL;
+    struct error *error = error_failure("%s: cannot copy it to %s: %s; set TMPDIR, or give a plain file",
+                                        input->name, path, strerror(errno));
+    error_destroy(input_close(copy));
+    return error;
 }

@@ -29,6 +29,8 @@ struct input {
 
 // "-" is standard input. The path must outlive the input.
 MUST_USE struct error *input_open(struct input *input, const char *path);
+// A copy of these bytes, as an input.
+void input_of_bytes(struct input *input, struct bytes bytes);
 // Reports any read that failed, and any damage to compressed data.
 MUST_USE struct error *input_close(struct input *input);
 // Whether closing it would report that.
@@ -44,3 +46,10 @@ void input_verify(struct input *input);
 struct bytes input_peek(struct input *input, size_t wanted);
 // Moves past bytes that the last peek returned.
 void input_skip(struct input *input, size_t size);
+
+// Whether it is a plain file, read from its start, and so allows input_read_at().
+bool input_is_seekable(const struct input *input);
+// Returns false unless all of it is there. It does not move the window.
+bool input_read_at(struct input *input, uint64_t offset, void *into, size_t size);
+// Copies the rest of an input into a file that has no name, and opens that.
+MUST_USE struct error *input_spool(struct input *input, struct input *copy);

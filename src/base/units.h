@@ -17,6 +17,8 @@ struct quantity format_duration(double ns);              // 1.23 ms
 struct quantity format_size(double bytes);               // 1.23 MB, in steps of 1024
 struct quantity format_rate(double hertz);               // 1 kHz
 struct quantity format_share(double part, double whole); // 12.3%
+// Whole if it is whole or large, and otherwise with three digits.
+struct quantity format_number(double number);
 // As a duration, a size or a plain number, by the unit of a metric.
 struct quantity format_in_unit(const char *unit, double cost);
 

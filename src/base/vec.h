@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define VEC(type)        \
+#define VEC(...)         \
     struct {             \
-        type *items;     \
+        __VA_ARGS__ *items; \
         size_t count;    \
         size_t capacity; \
     }

@@ -210,6 +210,21 @@ static void add_to_column(i64_vec *column, size_t row, int64_t value)
     column->items[row] = add_saturating(column->items[row], value);
 }
 
+// Events that are sampled apart keep rows apart, since each has a count of its own. The metric
+// shifts the hash, so rows that agree in key and hash agree in that too.
+static size_t find_sample(struct builder *builder, const struct sample *sample, metric_id only)
+{
+    struct profile *profile = builder->profile;
+    size_t key_size = HASH_KEY_SIZE(sample, state);
+    uint32_t hash = hash_bytes(sample, key_size) + (profile->metrics.items[only].period ? only : 0);
+    for (uint32_t probes = 0, row; (row = hash_index_next(&builder->samples, hash, &probes)) != HASH_ABSENT;)
+        if (memcmp(&profile->samples.items[row], sample, key_size) == 0)
+            return row;
+    hash_index_add(&builder->samples, hash, profile->samples.count);
+    vec_push(&profile->samples, *sample);
+    return profile->samples.count - 1;
+}
+
 void builder_add_sample(struct builder *builder, struct sample sample,
                         const struct metric_value *values, size_t value_count)
 {
@@ -221,7 +236,7 @@ void builder_add_sample(struct builder *builder, struct sample sample,
 
     int64_t count = sample.count;
     sample.count = 0;
-    size_t row = hash_intern(&builder->samples, &profile->samples, &sample, state);
+    size_t row = find_sample(builder, &sample, value_count == 1 ? values[0].metric : 0);
     profile->samples.items[row].count = add_saturating(profile->samples.items[row].count, count);
     for (size_t i = 0; i < value_count; i++)
         add_to_column(&profile->metrics.items[values[i].metric].sample_values, row,

@@ -5,8 +5,6 @@
 #include "base/units.h"
 #include "report/labels.h"
 
-// "12,345" or "0.125".
-struct quantity format_number(double number);
 // A time since the run began, to the millisecond: "61.250 s".
 struct quantity format_moment(int64_t ns);
 // In the selection's unit: "1.23 ms", "4.5 MB" or "12,345".

@@ -2,8 +2,11 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "symbols/debug_file.h"
 #include "symbols/listing.h"
 #include "symbols/symbolize.h"
+
+#include <unistd.h>
 
 #ifdef __linux__
 #include <link.h>
@@ -146,33 +149,41 @@ struct error *catalog_reopen(const struct profile *profile, module_id id, const 
                          exists ? "is not the build that ran" : "was not found");
 }
 
-static struct binary *find_binary(struct catalog *catalog, struct builder *builder, module_id id)
+static struct binary *find_binary(struct catalog *catalog, const struct profile *profile, module_id id)
 {
-    const struct profile *profile = builder->profile;
     const struct module *module = &profile->modules.items[id];
     for (size_t i = 0; i < catalog->given; i++)
         if (stands_for(profile, catalog->open.items[i], id))
             return catalog->open.items[i];
 
-    const char *path = profile_text(profile, module->path);
-    struct binary *binary = open_recorded(path);
-    if (binary && is_same_build(profile, module, binary, false)) {
-        vec_push(&catalog->open, binary);
-        return binary;
+    AUTO_FREE char *copy = perf_cache_path(profile_text(profile, module->build_id), "elf");
+    const char *paths[] = {profile_text(profile, module->path), copy};
+    for (size_t i = 0; i < COUNT_OF(paths) && paths[i]; i++) {
+        struct binary *binary = open_recorded(paths[i]);
+        if (binary && is_same_build(profile, module, binary, false)) {
+            vec_push(&catalog->open, binary);
+            return binary;
+        }
+        binary_close(binary);
     }
-    if (path[0] != '[')
-        builder_note(builder, "Give the binary that ran with --exe.",
-                     "%s %s, so its code has no names.", *path ? path : "The program",
-                     binary ? "is not the build that ran" : "was not found");
-    binary_close(binary);
     return NULL;
+}
+
+void catalog_seek_quietly(struct catalog *catalog, struct builder *builder, module_id module)
+{
+    if (!catalog_binary(catalog, module))
+        bind_module(catalog, module, find_binary(catalog, builder->profile, module));
 }
 
 struct binary *catalog_seek(struct catalog *catalog, struct builder *builder, module_id module)
 {
-    struct binary *binary = catalog_binary(catalog, module);
-    if (!binary && (binary = find_binary(catalog, builder, module)))
-        bind_module(catalog, module, binary);
+    catalog_seek_quietly(catalog, builder, module);
+    struct binary *binary = catalog->of_module.items[module];
+    const char *path = profile_text(builder->profile, builder->profile->modules.items[module].path);
+    if (!binary && path[0] != '[')
+        builder_note(builder, "Give the binary that ran with --exe.",
+                     "%s %s, so its code has no names.", *path ? path : "The program",
+                     access(path, R_OK) == 0 ? "is not the build that ran" : "was not found");
     return binary;
 }
 

@@ -3,6 +3,7 @@
 #include "base/input.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "symbols/debuginfod.h"
 
 #include <elfutils/libdwelf.h>
 #include <zlib.h>
@@ -25,10 +26,11 @@ static bool has_checksum(const struct binary *candidate, uint32_t expected)
     return matches;
 }
 
-// Frees the path.
+// Frees the path, which may be NULL.
 static struct binary *try_candidate(const struct binary *binary, uint32_t checksum, char *path)
 {
     struct binary *candidate = NULL;
+    if (path)
     error_destroy(binary_open(path, &candidate));
     free(path);
     if (!candidate)
@@ -67,5 +69,15 @@ struct binary *debug_file_find(const struct binary *binary)
         found = try_candidate(
             binary, checksum,
             string_format("%s%s%s/%s", places[i].before, folder, places[i].after, link));
+    if (!found && !binary_dwarf_section(binary, "info"))
+        found = try_candidate(binary, 0, debuginfod_fetch(binary->build_id));
     return found;
+}
+
+char *perf_cache_path(const char *build_id, const char *name)
+{
+    const char *home = getenv("HOME");
+    if (!home || strlen(build_id) < 4 || build_id[strspn(build_id, "0123456789abcdef")])
+        return NULL;
+    return string_format("%s/.debug/.build-id/%.2s/%s/%s", home, build_id, build_id + 2, name);
 }

@@ -5,3 +5,7 @@
 
 // Returns NULL unless a file is found that provably belongs to `binary`.
 struct binary *debug_file_find(const struct binary *binary);
+
+// Where perf keeps its copy of what it profiled, such as "elf" or "kallsyms". The path is the
+// caller's, and NULL if the id is not one.
+char *perf_cache_path(const char *build_id, const char *name);

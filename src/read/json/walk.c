@@ -1,0 +1,214 @@
+#include "read/json/walk.h"
+
+#include "read/text/words.h"
+
+#include <inttypes.h>
+#include <yajl/yajl_parse.h>
+
+enum { DEEPEST = 1000, LONGEST_KEY = 1024 };
+
+struct walk {
+    const struct json_route *routes;
+    const char *wrapper;
+    void *reader;
+    text_buffer path, text;
+    VEC(struct level {
+        size_t path_length;
+        const struct json_route *route; // of the object or array itself
+    }) levels;
+    size_t key_at;
+    const struct json_route *route; // of the next value
+    bool has_ended;
+    yajl_handle parser;
+};
+
+static void walk_deinit(struct walk *walk)
+{
+    vec_deinit(&walk->path);
+    vec_deinit(&walk->text);
+    vec_deinit(&walk->levels);
+    yajl_free(walk->parser);
+}
+
+static void find_route(struct walk *walk)
+{
+    const char *path = text_string(&walk->path), *key = path + walk->key_at;
+    if (string_starts_with(path, walk->wrapper) && path[strlen(walk->wrapper)] == '[')
+        path += strlen(walk->wrapper);
+    size_t stem = key > path ? (size_t)(key - path) : 0;
+    for (walk->route = walk->routes; walk->route->path; walk->route++) {
+        const char *wanted = walk->route->path;
+        if (strncmp(wanted, path, stem) == 0 &&
+            (string_equals(wanted + stem, path + stem) ||
+             (string_equals(wanted + stem, "*") && !strchr(key, '['))))
+            return;
+    }
+}
+
+static int on_text(struct walk *walk, const char *text, size_t length, bool is_number)
+{
+    if (!walk->route->on_value)
+        return true;
+    walk->text.count = 0;
+    text_append_prefix(&walk->text, text, length);
+    const char *key = text_string(&walk->path) + walk->key_at;
+    walk->route->on_value(walk->reader, (struct json_value){key, text_string(&walk->text), is_number});
+    return true;
+}
+
+static int on_number(void *walk, const char *text, size_t length)
+{
+    return on_text(walk, text, length, true);
+}
+
+static int on_string(void *walk, const unsigned char *text, size_t length)
+{
+    return on_text(walk, (const char *)text, length, false);
+}
+
+static int on_object(void *context)
+{
+    struct walk *walk = context;
+    vec_push(&walk->levels, (struct level){walk->path.count, walk->route});
+    return walk->levels.count <= DEEPEST;
+}
+
+static int on_key(void *context, const unsigned char *key, size_t length)
+{
+    struct walk *walk = context;
+    walk->path.count = vec_last(&walk->levels).path_length;
+    text_append(&walk->path, ".");
+    walk->key_at = walk->path.count;
+    text_append_prefix(&walk->path, (const char *)key, MIN(length, LONGEST_KEY));
+    find_route(walk);
+    return true;
+}
+
+static int on_array(void *context)
+{
+    struct walk *walk = context;
+    int is_allowed = on_object(walk);
+    text_append(&walk->path, "[]");
+    find_route(walk);
+    return is_allowed;
+}
+
+static int on_end(void *context)
+{
+    struct walk *walk = context;
+    struct level level = vec_pop(&walk->levels);
+    walk->path.count = level.path_length;
+    walk->key_at = MIN(walk->key_at, walk->path.count);
+    walk->route = level.route;
+    walk->has_ended = !walk->levels.count;
+    if (walk->route->on_end)
+        walk->route->on_end(walk->reader);
+    return true;
+}
+
+static void *allocate(void *unused, size_t size)
+{
+    (void)unused;
+    return memory_resize(NULL, MAX(size, 1), 1);
+}
+
+static void *reallocate(void *unused, void *block, size_t size)
+{
+    (void)unused;
+    return memory_resize(block, MAX(size, 1), 1);
+}
+
+static void release(void *unused, void *block)
+{
+    (void)unused;
+    free(block);
+}
+
+// A line of a log may start with a bracket too, as in "[INFO]".
+static bool opens_document(const char *line, size_t length)
+{
+    const char *end = line + length, *at = line;
+    char marks[2] = "";
+    for (size_t found = 0; found < sizeof marks && at < end && *at != '\n'; at++)
+        if (!strchr(" \t\r", *at))
+            marks[found++] = *at;
+    return (marks[0] == '{' && strchr("\"}", marks[1])) || (marks[0] == '[' && strchr("{]", marks[1]));
+}
+
+bool json_sniff(struct bytes start, const char *const *keys)
+{
+    CLEANUP(first_lines_deinit) struct first_lines first;
+    first_lines_init(&first, start);
+    bool is_open = false;
+    for (char *line; (line = first_lines_next(&first));) {
+        is_open |= opens_document(line, strlen(line));
+        for (const char *const *key = keys; is_open && *key; key++)
+            if (strstr(line, *key))
+                return true;
+    }
+    return is_open && !*keys;
+}
+
+// UTF-8 goes through in pieces, since a whole trace is often one line.
+static struct bytes next_piece(struct importer *importer, struct lines *lines, bool is_open)
+{
+    struct input *input = lines->input;
+    for (;; importer_skip_line(importer, lines)) {
+        struct bytes ahead = input_peek(input, LONGEST_KEY);
+        if (lines->encoding == ENCODING_UTF8 && (is_open || opens_document((const char *)ahead.data, ahead.size))) {
+            input_skip(input, ahead.size);
+            return ahead;
+        }
+        if (!lines_next(lines))
+            return (struct bytes){0};
+        if (is_open || opens_document(lines->line.items, lines->line.count)) {
+            vec_push(&lines->line, '\n');
+            return (struct bytes){(const uint8_t *)lines->line.items, lines->line.count};
+        }
+    }
+}
+
+static struct error *explain(struct walk *walk, const struct input *input, uint64_t offset)
+{
+    unsigned char *message = yajl_get_error(walk->parser, false, NULL, 0);
+    const char *problem = walk->levels.count > DEEPEST ? "it nests too deeply" : (const char *)message;
+    struct error *error = error_failure("%s: its JSON is malformed at byte %" PRIu64 " (%.*s); mend it there, or save it again",
+                                        input->name, offset, (int)strcspn(problem, "\n"), problem);
+    yajl_free_error(walk->parser, message);
+    return error;
+}
+
+struct error *json_walk(struct importer *importer, const struct json_route *routes,
+                        const char *wrapper, void *reader, bool *is_cut)
+{
+    static const yajl_callbacks callbacks = {
+        .yajl_number = on_number, .yajl_string = on_string, .yajl_start_map = on_object,
+        .yajl_map_key = on_key, .yajl_end_map = on_end, .yajl_start_array = on_array,
+        .yajl_end_array = on_end,
+    };
+    CLEANUP(walk_deinit) struct walk walk = {routes, wrapper, .reader = reader};
+    walk.parser = yajl_alloc(&callbacks, &(yajl_alloc_funcs){allocate, reallocate, release, NULL}, &walk);
+    yajl_config(walk.parser, yajl_dont_validate_strings, true);
+    yajl_config(walk.parser, yajl_allow_trailing_garbage, true);
+    find_route(&walk);
+
+    CLEANUP(lines_deinit) struct lines lines;
+    lines_init(&lines, importer->reading->input);
+    uint64_t offset = 0;
+    struct bytes piece = {0};
+    for (; !walk.has_ended && (piece = next_piece(importer, &lines, offset)).size; offset += piece.size)
+        if (yajl_parse(walk.parser, piece.data, piece.size) != yajl_status_ok)
+            return explain(&walk, lines.input, offset + yajl_get_bytes_consumed(walk.parser));
+
+    bool has_more = false;
+    for (size_t at = yajl_get_bytes_consumed(walk.parser); at < piece.size; at++)
+        has_more |= piece.data[at] > ' ';
+    for (const char *line; !has_more && (line = lines_next(&lines));)
+        has_more = line[strspn(line, " \t")];
+    if (has_more)
+        builder_note(importer->builder, "If it is another profile, give it a file of its own.",
+                     "%s: what follows the end of the JSON was skipped.", lines.input->name);
+    importer_note_skipped_lines(importer);
+    *is_cut = !walk.has_ended;
+    return NULL;
+}

@@ -1,0 +1,62 @@
+#include "read/perf/queue.h"
+
+// An old perf marks no rounds. Past this, the older half goes on regardless.
+enum { MOST_BYTES = 256 << 20 };
+
+static void release(struct record_queue *queue, struct waiting_record *waiting)
+{
+    queue->size -= sizeof *waiting + waiting->record.body.bytes.size;
+    free((void *)waiting->record.body.bytes.data);
+}
+
+void queue_deinit(struct record_queue *queue)
+{
+    vec_each (waiting, &queue->waiting)
+        release(queue, waiting);
+    vec_deinit(&queue->waiting);
+}
+
+static int by_time(const void *a, const void *b)
+{
+    const struct waiting_record *left = a, *right = b;
+    int order = COMPARE(left->time, right->time);
+    return order ? order : COMPARE(left->number, right->number);
+}
+
+static void pass_on(struct record_queue *queue, uint64_t latest, size_t size_to_keep)
+{
+    size_t kept = 0;
+    vec_sort(&queue->waiting, by_time);
+    vec_each (waiting, &queue->waiting) {
+        if (waiting->time > latest || queue->size <= size_to_keep) {
+            queue->waiting.items[kept++] = *waiting;
+            continue;
+        }
+        perf_samples_take(queue->samples, waiting->record);
+        release(queue, waiting);
+    }
+    queue->waiting.count = kept;
+}
+
+void queue_add(struct record_queue *queue, struct perf_record record)
+{
+    struct bytes *bytes = &record.body.bytes;
+    uint64_t time = layout_time_of(queue->samples->tasks.layout, record);
+    bytes->data = memcpy(memory_resize(NULL, bytes->size + 1, 1), bytes->data, bytes->size);
+    vec_push(&queue->waiting, (struct waiting_record){time, queue->added++, record});
+    queue->newest = MAX(queue->newest, time);
+    queue->size += sizeof(struct waiting_record) + bytes->size;
+    if (queue->size > MOST_BYTES)
+        pass_on(queue, UINT64_MAX, MOST_BYTES / 2);
+}
+
+void queue_end_round(struct record_queue *queue)
+{
+    pass_on(queue, queue->newest_of_last_round, 0);
+    queue->newest_of_last_round = queue->newest;
+}
+
+void queue_finish(struct record_queue *queue)
+{
+    pass_on(queue, UINT64_MAX, 0);
+}

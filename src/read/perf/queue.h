@@ -1,0 +1,22 @@
+// Puts records in order of time. perf writes each CPU's in turn, and marks the end of each round:
+// nothing that follows a mark is older than the newest record before the mark before it.
+#pragma once
+
+#include "read/perf/samples.h"
+
+// Set the first member; the rest start zeroed.
+struct record_queue {
+    struct perf_samples *samples; // takes them
+    VEC(struct waiting_record {
+        uint64_t time, number;
+        struct perf_record record; // owns its bytes
+    }) waiting;
+    size_t size;
+    uint64_t added, newest, newest_of_last_round;
+};
+
+void queue_deinit(struct record_queue *queue);
+
+void queue_add(struct record_queue *queue, struct perf_record record);
+void queue_end_round(struct record_queue *queue);
+void queue_finish(struct record_queue *queue);

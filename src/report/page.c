@@ -59,7 +59,7 @@ void page_describe_extent(const struct selection *selected, text_buffer *line)
             whole = metric_total(selection_metric(&selection));
 
     describe_cost(&selection, extent.cost, line);
-    if (extent.samples)
+    if (extent.samples && !string_equals(selection_metric_name(&selection), "samples"))
         text_append_format(line, " in %s sample%s", format_count(extent.samples).text,
                            plural(extent.samples));
     if (extent.samples && period && !selection_is_of_wall(&selection) &&

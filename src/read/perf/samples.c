@@ -108,16 +108,19 @@ static void push_address(struct perf_samples *samples, const struct raw_sample *
         vec_push(&importer->locations, location);
 }
 
+// A precise event's address is older than its chain, which may by then have entered the kernel.
 // Returns whether any of it was the program's.
-static bool push_chain(struct perf_samples *samples, struct raw_sample *raw, bool is_user, bool takes_user)
+static bool push_chain(struct perf_samples *samples, struct raw_sample *raw, bool was_user, bool takes_user)
 {
-    bool is_first = true, has_user = false;
+    const u32_vec *stack = &samples->tasks.layout->importer.locations;
+    bool is_user = was_user, is_first = true, has_user = false;
     while (cursor_left(&raw->chain)) {
         uint64_t address = cursor_u64(&raw->chain);
         if (address >= FIRST_MARKER)
             is_user = address == USER_MARKER;
-        else if (address && (takes_user || !is_user))
-            push_address(samples, raw, is_user, is_first ? address : call_of_return_address(address));
+        else if (address && (is_user ? takes_user : !was_user))
+            push_address(samples, raw, is_user,
+                         !stack->count && is_user == was_user ? raw->ip : is_first ? address : call_of_return_address(address));
         is_first = address >= FIRST_MARKER;
         has_user |= is_user && !is_first;
     }

@@ -43,8 +43,13 @@ void tally_add(struct event_tally *tally, struct builder *builder, struct sample
 void tally_finish(const tally_vec *tallies, struct builder *builder)
 {
     vec_each (tally, tallies) {
-        int64_t *period = &builder->profile->metrics.items[tally->metric].period;
+        struct metric *metric = &builder->profile->metrics.items[tally->metric];
         if (tally->samples)
-            *period = MAX(*period, tally->periods / tally->samples);
+            metric->period = MAX(metric->period, tally->periods / tally->samples);
+        // An old perf gives every tick of a clock the period 1.
+        if (tally->samples && metric->period == 1 && metric->unit == builder_string(builder, "nanoseconds")) {
+            metric->name = tally->name;
+            metric->unit = builder_string(builder, "count");
+        }
     }
 }

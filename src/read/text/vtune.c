@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "read/importer.h"
 #include "read/text/words.h"
+#include "read/weights.h"
 
 #include <inttypes.h>
 
@@ -258,9 +259,7 @@ static struct error *read_report(struct reading *reading)
             importer_skip_line(&table.importer, &table.lines);
     }
     importer_note_skipped_lines(&table.importer);
-    builder_note(reading->builder, "",
-                 "VTune's reports do not say how many samples they rest on, so dwell cannot tell "
-                 "a change from noise.");
+    note_unknown_samples(reading->builder);
     return NULL;
 }
 

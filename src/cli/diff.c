@@ -9,9 +9,12 @@
 
 enum { EXIT_GREW = 3, COST_NOT_GIVEN = -1 };
 
+static const char *const format_names[] = {"text", "csv", "json", "markdown", NULL};
+static const enum report_format formats[] = {REPORT_TEXT, REPORT_CSV, REPORT_JSON, REPORT_MARKDOWN};
+
 static struct {
     string_vec functions;
-    int cost;
+    int cost, format;
     const char *threshold;
     size_t old_runs;
 } settings = {.cost = COST_NOT_GIVEN};
@@ -97,6 +100,7 @@ static struct error *run(const string_vec *files, int *status)
     TRY(compare(&comparison));
 
     struct report report = vec_last(&comparison.queries).report;
+    report.format = formats[settings.format];
     report.notes = &comparison.notes;
     report_diff(&report, &comparison.diff);
     query_print_notes(&(struct query){.report = report, .notes = comparison.notes});
@@ -117,16 +121,23 @@ static const struct cli_option options[] = {
     {0},
 };
 
+static const struct cli_option format_options[] = {
+    {"format", .value_name = "FORMAT", .choice = &settings.format, .choices = format_names,
+     .help = "how to print"},
+    {0},
+};
+
 static const struct example examples[] = {
     {"dwell diff before.dwell after.dwell", "which functions got slower or faster"},
     {"dwell diff old-*.dwell --vs new-*.dwell", "the same, allowing for how much runs vary"},
     {"dwell diff main.dwell branch.dwell --fail-above 1", "a gate for CI, best on --exact records"},
+    {"dwell diff main.dwell branch.dwell --format markdown", "a comment for a pull request"},
     {0},
 };
 
 static const struct option_group groups[] = {{"Comparison", options},
                                              {"Rows", grouping_options},
-                                             {"Output", table_options},
+                                             {"Output", format_options}, {"Output", LIMIT_OPTIONS},
                                              INPUT_GROUPS,
                                              {0}};
 

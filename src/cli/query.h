@@ -18,6 +18,8 @@ extern const struct cli_option input_options[], filter_options[], grouping_optio
 
 // Those of grouping_options that follow --by.
 #define NAMING_OPTIONS (&grouping_options[1])
+// Those of table_options that follow --format, for a command with a format of its own.
+#define LIMIT_OPTIONS (&table_options[1])
 
 // A zeroed query is empty. It must not move once it is open.
 struct query {

@@ -1,9 +1,13 @@
 #include "cli/command.h"
 #include "cli/query.h"
 #include "report/flat.h"
+#include "report/quickfix.h"
 #include "report/zones.h"
 
-static int sort = SORT_SELF;
+static const char *const format_names[] = {"text", "csv", "json", "quickfix", NULL};
+static const enum report_format formats[] = {REPORT_TEXT, REPORT_CSV, REPORT_JSON, REPORT_QUICKFIX};
+
+static int sort = SORT_SELF, format;
 
 static void report_samples(struct query *query)
 {
@@ -11,13 +15,20 @@ static void report_samples(struct query *query)
     if (!query->metrics.first && !query->metrics.beside.count &&
         query->report.format == REPORT_TEXT)
         metric_choice_add_usual(&query->metrics, query->profile);
-    report_flat(&query->report, &query->grouping, (enum sort_key)sort, &query->metrics.beside);
+    if (query->report.format == REPORT_QUICKFIX)
+        report_quickfix(&query->report, &query->grouping, (enum sort_key)sort, &query->notes);
+    else
+        report_flat(&query->report, &query->grouping, (enum sort_key)sort, &query->metrics.beside);
 }
 
 static struct error *run(const string_vec *files, int *status)
 {
     CLEANUP(query_deinit) struct query query = {.needs_only_rows = true, .takes_zones = true};
     TRY(query_open(&query, files));
+    query.report.format = formats[format];
+    if (query.report.format == REPORT_QUICKFIX &&
+        !(query.grouping.keys & (KEY_BIT(KEY_FUNCTION) | KEY_BIT(KEY_LINE))))
+        return error_usage("--format quickfix needs rows that are functions or lines; change --by");
     if (query.grouping.keys & KEY_BIT(KEY_ZONE))
         report_zones(&query.report, &query.grouping, ZONES_FLAT, (enum sort_key)sort);
     else if (sort >= SORT_MEAN)
@@ -35,16 +46,23 @@ static const struct cli_option options[] = {
     {0},
 };
 
+static const struct cli_option format_options[] = {
+    {"format", .value_name = "FORMAT", .choice = &format, .choices = format_names,
+     .help = "how to print"},
+    {0},
+};
+
 static const struct example examples[] = {
     {"dwell report", "the dearest functions in dwell.out"},
     {"dwell report --by line --focus parse", "the dearest lines in parse() and all that it calls"},
     {"dwell report --by zone --sort p99", "the zones that are slowest at their worst"},
+    {"dwell report --by line --format quickfix", "file:line: rows, for an editor to jump to"},
     {"dwell report gmon.out --exe app", "what a program built with -pg wrote by itself"},
     {0},
 };
 
 static const struct option_group groups[] = {
-    {"Order", options}, {"Rows", grouping_options}, {"Output", table_options}, INPUT_GROUPS, {0}};
+    {"Order", options}, {"Rows", grouping_options}, {"Output", format_options}, {"Output", LIMIT_OPTIONS}, INPUT_GROUPS, {0}};
 
 const struct command report_command = {
     .name = "report",

@@ -2,6 +2,7 @@
 
 #include "analysis/diff/footing.h"
 #include "report/diff_sheet.h"
+#include "report/markdown.h"
 #include "report/page.h"
 
 #include <math.h>
@@ -91,8 +92,9 @@ static char *describe_interval(const struct selection *selection, struct interva
 static void print_sides(const struct report *report, const struct diff *diff)
 {
     CLEANUP(table_deinit) struct table table = {.report = report, .has_no_titles = true};
-    for (int i = 0; i < 3; i++)
-        table_column(&table, "", ALIGN_LEFT);
+    table_column(&table, "", ALIGN_RIGHT);
+    table_column(&table, "Profile", ALIGN_LEFT);
+    table_column(&table, "Holds", ALIGN_LEFT);
     for (size_t run = 0; run < diff->runs.count; run++) {
         AUTO_VEC text_buffer extent = {0};
         page_describe_extent(diff->runs.items[run].selection, &extent);
@@ -100,20 +102,19 @@ static void print_sides(const struct report *report, const struct diff *diff)
         table_cell(&table, INK_PLAIN, footing_source(diff->runs.items[run].selection));
         table_cell(&table, INK_PLAIN, text_string(&extent));
     }
-    table_print(&table);
+    (report->format == REPORT_MARKDOWN ? markdown_print_table : table_print)(&table);
 }
 
-static void print_head(const struct report *report, const struct diff *diff)
+static void print_verdict(const struct report *report, const struct diff *diff)
 {
     AUTO_FREE char *sentence = diff_sentence(diff, NULL);
     AUTO_FREE char *interval = describe_interval(report->selection, diff->whole.interval);
     enum ink ink = change_is_real(&diff->whole) ? ink_of(&diff->whole) : INK_STRONG;
-    print_sides(report, diff);
-    fputc('\n', report->out);
+    const char *mark = report->format == REPORT_MARKDOWN ? "**" : "";
     if (diff->whole.interval.low < diff->whole.interval.high)
-        print_line(report, ink, "T%s (interval %s).", sentence + 1, interval);
+        print_line(report, ink, "%sT%s%s (interval %s).", mark, sentence + 1, mark, interval);
     else
-        print_line(report, ink, "T%s.", sentence + 1);
+        print_line(report, ink, "%sT%s%s.", mark, sentence + 1, mark);
     fputc('\n', report->out);
 }
 
@@ -249,7 +250,8 @@ static void add_row(struct listing *listing, const struct diff_row *row)
 
     table_cell(table, ink, row->is_estimated ? "~" : "");
     table_append(table, ink, format_signed(selection, amount).text);
-    table_inked_bar(table, ink, change_is_real(change) ? amount / listing->largest : 0);
+    bool has_bar = change_is_real(change) && listing->report->format == REPORT_TEXT;
+    table_inked_bar(table, ink, has_bar ? amount / listing->largest : 0);
     table_cell(table, ink,
                row->presence       ? presence_names[row->presence]
                : isfinite(percent) ? format_percent(percent, true).text
@@ -310,12 +312,8 @@ static void print_foot(const struct listing *listing)
                    "Runs vary too: to allow for that, give several a side, as OLD... --vs NEW...");
 }
 
-void report_diff(const struct report *report, const struct diff *diff)
+static void print_text(const struct report *report, const struct diff *diff)
 {
-    if (report->format != REPORT_TEXT) {
-        diff_write_sheet(report, diff);
-        return;
-    }
     CLEANUP(listing_deinit) struct listing listing;
     listing_init(&listing, report, diff);
     add_columns(&listing);
@@ -326,9 +324,52 @@ void report_diff(const struct report *report, const struct diff *diff)
         add_remark(&listing.table, INK_STRONG, "Within the noise:");
         add_section(&listing, &listing.noise);
     }
-    print_head(report, diff);
+    print_sides(report, diff);
+    fputc('\n', report->out);
+    print_verdict(report, diff);
     table_print(&listing.table);
     if (listing.real.shown.count || listing.noise.shown.count)
         fputc('\n', report->out);
     print_foot(&listing);
+}
+
+static void print_markdown_section(struct listing *listing, const struct section *section)
+{
+    add_columns(listing);
+    add_section(listing, section);
+    markdown_print_table(&listing->table);
+    table_deinit(&listing->table);
+    listing->table = (struct table){.report = listing->report};
+}
+
+// A reviewer sees the verdict and the real changes; the rest is folded away.
+static void print_markdown(struct report report, const struct diff *diff)
+{
+    report.has_colour = false;
+    report.has_unicode = true;
+    report.width = 0;
+    CLEANUP(listing_deinit) struct listing listing;
+    listing_init(&listing, &report, diff);
+    print_verdict(&report, diff);
+    print_markdown_section(&listing, &listing.real);
+    markdown_print_notes(&report);
+    if (listing.noise.shown.count) {
+        fputs("<details><summary>Within the noise</summary>\n\n", report.out);
+        print_markdown_section(&listing, &listing.noise);
+        fputs("</details>\n\n", report.out);
+    }
+    fputs("<details><summary>What was compared</summary>\n\n", report.out);
+    print_sides(&report, diff);
+    fputs("</details>\n\n", report.out);
+    print_foot(&listing);
+}
+
+void report_diff(const struct report *report, const struct diff *diff)
+{
+    if (report->format == REPORT_TEXT)
+        print_text(report, diff);
+    else if (report->format == REPORT_MARKDOWN)
+        print_markdown(*report, diff);
+    else
+        diff_write_sheet(report, diff);
 }

@@ -5,9 +5,9 @@
 
 #include <stdio.h>
 
-enum report_format { REPORT_TEXT, REPORT_CSV, REPORT_JSON };
+enum report_format { REPORT_TEXT, REPORT_CSV, REPORT_JSON, REPORT_QUICKFIX, REPORT_MARKDOWN };
 
-// By format, and ending in NULL.
+// Of the formats that every report has: by format, and ending in NULL.
 extern const char *const report_format_names[];
 
 #define REPORT_USUAL_LIMIT (-1)
@@ -16,9 +16,9 @@ struct report {
     FILE *out;
     enum report_format format;
     const struct selection *selection;
-    const note_list *notes; // JSON holds them; with other formats they are the caller's to show
+    const note_list *notes; // JSON and Markdown hold them; else they are the caller's to show
 
-    // These shape text alone.
+    // These do not shape CSV or JSON.
     int64_t limit; // rows; 0 for all
     bool has_colour, has_unicode, has_full_names;
     size_t width; // of the terminal; 0 if there is none

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "cli/synopsis.h"
 
 enum { EXIT_USAGE = 2, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
@@ -15,6 +16,7 @@ struct command {
     const char *summary;     // one line, for the list of commands
     const char *operands;    // for the usage line
     const char *description; // a paragraph; the help wraps it
+    const char *remarks;     // a paragraph after the options, or NULL
     const struct example *examples;
     const struct option_group *groups;
     bool operands_are_command; // options end at the first operand
@@ -24,7 +26,9 @@ struct command {
 
     // In place of `run` and `groups`, for a command whose line follows another program's rules.
     struct error *(*run_unparsed)(char **arguments);
-    void (*print_options)(void);
+
+    // Adds what `groups` cannot tell: the options of such a line, or the words that are operands.
+    void (*extend_synopsis)(struct synopsis *synopsis);
 };
 
 // Ends in NULL.

@@ -5,7 +5,7 @@
 
 extern const struct command record_command, report_command, view_command, graph_command,
     tree_command, annotate_command, frames_command, counters_command, diff_command, export_command,
-    merge_command, info_command, gprof_command, doctor_command;
+    merge_command, info_command, gprof_command, doctor_command, manual_command, completions_command;
 
 const struct command *const commands[] = {
 #if DWELL_RECORD
@@ -26,6 +26,8 @@ const struct command *const commands[] = {
 #if DWELL_RECORD
     &doctor_command,
 #endif
+    &manual_command,
+    &completions_command,
     NULL,
 };
 

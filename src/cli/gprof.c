@@ -147,8 +147,11 @@ const struct command gprof_command = {
     .description = "Takes gprof's command line and prints its reports, for the scripts and tools "
                    "that are built round them. PROGRAM is a.out and PROFILE is gmon.out, unless "
                    "they are given. A profile may also be a capture made by `dwell record`.",
+    .remarks = "@FILE reads more arguments from FILE. A SPEC is FUNCTION, FILE.c, LINE, "
+               "FILE:FUNCTION or FILE:LINE. One in brackets must be attached, as in -pmain. "
+               "gprof's -c, -d, -r and -R are not supported.",
     .examples = examples,
     .groups = (const struct option_group[]){{0}},
     .run_unparsed = run,
-    .print_options = gprof_options_print_help,
+    .extend_synopsis = gprof_options_describe,
 };

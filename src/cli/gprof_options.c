@@ -316,31 +316,17 @@ void gprof_options_deinit(struct gprof_options *options)
     arena_deinit(&options->words);
 }
 
-static void print_option(const struct gprof_option *option)
+void gprof_options_describe(struct synopsis *synopsis)
 {
-    enum { HELP_COLUMN = 33 };
-    const char *value = option->value ? option->value : "";
-    int length = option->key < KEY_DEMANGLE ? printf("  -%c", option->key) : printf("    ");
-    if (option->name)
-        length += printf("%c --%s", option->key < KEY_DEMANGLE ? ',' : ' ', option->name);
-    if (needs_value(option))
-        length += printf(option->name ? "=%s" : " %s", value);
-    else if (*value)
-        length += printf(option->name ? "[=%s" : "[%s", value + 1);
-    if (length >= HELP_COLUMN) {
-        putchar('\n');
-        length = 0;
-    }
-    printf("%*s%s\n", HELP_COLUMN - length, "", option->help);
-}
-
-void gprof_options_print_help(void)
-{
-    puts("\nOptions:");
     each_option (option)
         if (option->help)
-            print_option(option);
-    puts("  @FILE                          read more arguments from FILE\n\n"
-         "A SPEC is FUNCTION, FILE.c, LINE, FILE:FUNCTION or FILE:LINE. One in brackets\n"
-         "must be attached, as in -pmain. gprof's -c, -d, -r and -R are not supported.");
+            vec_push(&synopsis->options,
+                     (struct option_entry){
+                         .group = "Options",
+                         .name = option->name,
+                         .letter = (char)(option->key < KEY_DEMANGLE ? option->key : 0),
+                         .value_name = option->value,
+                         .help = option->help,
+                         .is_path = option->key == 'S' || option->key == 'I',
+                     });
 }

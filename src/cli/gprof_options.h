@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "cli/synopsis.h"
 #include "report/gprof/gprof.h"
 
 // What can be asked for. These are bits.
@@ -40,4 +41,4 @@ struct gprof_options {
 MUST_USE struct error *gprof_options_parse(struct gprof_options *options, char **arguments);
 void gprof_options_deinit(struct gprof_options *options);
 
-void gprof_options_print_help(void);
+void gprof_options_describe(struct synopsis *synopsis);

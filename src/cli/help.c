@@ -6,6 +6,13 @@
 
 enum { PAGE_WIDTH = 80, HELP_COLUMN = 26 };
 
+const struct example help_first_steps[] = {
+    {"dwell record -- ./app", "run a program and sample it, into dwell.out"},
+    {"dwell report", "list its functions, the dearest first"},
+    {"dwell report --help", "explain a command and its options"},
+    {0},
+};
+
 static void print_paragraph(const char *text, size_t indent)
 {
     AUTO_VEC text_buffer wrapped = {0};
@@ -13,12 +20,14 @@ static void print_paragraph(const char *text, size_t indent)
     puts(text_string(&wrapped));
 }
 
-static void print_option(const struct cli_option *option)
+static void print_option(const struct option_entry *entry)
 {
-    int length = option->letter ? printf("  -%c, --%s", option->letter, option->name)
-                                : printf("      --%s", option->name);
-    if (option->value_name)
-        length += printf(" %s", option->value_name);
+    AUTO_VEC text_buffer value = {0};
+    entry_append_value(entry, &value);
+    int length = entry->letter ? printf("  -%c", entry->letter) : printf("    ");
+    if (entry->name)
+        length += printf("%c --%s", entry->letter ? ',' : ' ', entry->name);
+    length += printf("%s", text_string(&value));
     if (length >= HELP_COLUMN - 1) {
         putchar('\n');
         length = 0;
@@ -26,9 +35,7 @@ static void print_option(const struct cli_option *option)
     printf("%*s", HELP_COLUMN - length, "");
 
     AUTO_VEC text_buffer help = {0};
-    text_append(&help, option->help);
-    for (size_t i = 0; option->choices && option->choices[i]; i++)
-        text_append_format(&help, "%s%s", i ? ", " : ": ", option->choices[i]);
+    entry_append_help(entry, &help);
     print_paragraph(text_string(&help), HELP_COLUMN);
 }
 
@@ -44,13 +51,17 @@ void help_print_command(const struct command *command)
     printf("usage: dwell %s [OPTION...] %s\n\n", command->name, command->operands);
     print_paragraph(command->description, 0);
     print_examples(command->examples);
-    for (const struct option_group *group = command->groups; group->title; group++) {
-        printf("\n%s:\n", group->title);
-        for (const struct cli_option *option = group->options; option->name; option++)
-            print_option(option);
+    CLEANUP(synopsis_deinit) struct synopsis synopsis;
+    synopsis_init(&synopsis, command);
+    vec_each (entry, &synopsis.options) {
+        if (synopsis_starts_group(&synopsis, entry))
+            printf("\n%s:\n", entry->group);
+        print_option(entry);
     }
-    if (command->print_options)
-        command->print_options();
+    if (command->remarks) {
+        putchar('\n');
+        print_paragraph(command->remarks, 0);
+    }
 }
 
 void help_print_overview(void)
@@ -59,10 +70,6 @@ void help_print_overview(void)
          "dwell shows where a C or C++ program spends its time.\n\n"
          "Commands:");
     for (size_t i = 0; commands[i]; i++)
-        printf("  %-10s%s\n", commands[i]->name, commands[i]->summary);
-    print_examples((const struct example[]){
-        {"dwell record -- ./app", "run a program and sample it, into dwell.out"},
-        {"dwell report", "list its functions, the dearest first"},
-        {"dwell report --help", "explain a command and its options"},
-        {0}});
+        printf("  %-13s%s\n", commands[i]->name, commands[i]->summary);
+    print_examples(help_first_steps);
 }

@@ -1,5 +1,9 @@
 # What every target shares: the language, the warnings and the layout of the build tree.
-if(NOT CMAKE_BUILD_TYPE)
+if(NOT PROJECT_IS_TOP_LEVEL)
+    # The build type is the other project's to choose, but a slow profiler would skew its profiles.
+    add_compile_options(-O2)
+    set(CMAKE_UNITY_BUILD OFF)
+elseif(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The kind of build" FORCE)
 endif()
 
@@ -21,5 +25,6 @@ if(DWELL_CCACHE AND NOT CMAKE_C_COMPILER_LAUNCHER)
 endif()
 
 # dwell looks for its runtime in ../lib, so the build tree is laid out like an installation.
+# Targets name these inside $<1:...>, which keeps generators from adding the configuration.
 set(DWELL_BIN_DIR "${PROJECT_BINARY_DIR}/bin")
 set(DWELL_LIB_DIR "${PROJECT_BINARY_DIR}/lib")

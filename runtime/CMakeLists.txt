@@ -27,11 +27,18 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/ar
 endif()
 
 # Flags meant for the tool or for the program must not instrument the instrument.
-string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
-foreach(flags CMAKE_C_FLAGS CMAKE_C_FLAGS_${build_type} CMAKE_SHARED_LINKER_FLAGS)
-    string(REGEX REPLACE "(^| )(-pg|-fsanitize=[^ ]*|-finstrument-function[^ ]*|-flto[^ ]*)" ""
-        ${flags} "${${flags}}")
+set(instrumenting "(-pg|-fsanitize=[^ >]*|-finstrument-function[^ >]*|-flto[^ >]*)")
+string(TOUPPER "${CMAKE_BUILD_TYPE};${CMAKE_CONFIGURATION_TYPES}" build_types)
+list(TRANSFORM build_types PREPEND CMAKE_C_FLAGS_)
+foreach(flags CMAKE_C_FLAGS CMAKE_SHARED_LINKER_FLAGS ${build_types})
+    string(REGEX REPLACE "(^| )${instrumenting}" "" ${flags} "${${flags}}")
 endforeach()
+foreach(property COMPILE_OPTIONS LINK_OPTIONS)
+    get_directory_property(options ${property})
+    string(REGEX REPLACE "(^|[;:])${instrumenting}" "\\1" options "${options}")
+    set_directory_properties(PROPERTIES ${property} "${options}")
+endforeach()
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
 if(VITA)
     add_subdirectory(port/vita)
     return()
@@ -45,12 +52,20 @@ if(is_linux_port)
     endif()
     set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 endif()
-set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${DWELL_LIB_DIR}")
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${DWELL_LIB_DIR}")
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "$<1:${DWELL_LIB_DIR}>")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "$<1:${DWELL_LIB_DIR}>")
+
+# Users know it as dwell::NAME, whether it is installed or built inside their project.
+function(dwell_publish_runtime target name)
+    add_library(dwell::${name} ALIAS ${target})
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME dwell EXPORT_NAME ${name})
+    target_include_directories(${target} INTERFACE
+        "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" $<INSTALL_INTERFACE:include>)
+    install(TARGETS ${target} EXPORT dwell DESTINATION lib)
+endfunction()
 
 add_library(dwell_static STATIC ${sources})
-set_target_properties(dwell_static PROPERTIES OUTPUT_NAME dwell)
-install(TARGETS dwell_static DESTINATION lib)
+dwell_publish_runtime(dwell_static runtime)
 
 if(is_linux_port)
     # Linked into a program, the runtime's code is told from the program's by its section.
@@ -61,8 +76,7 @@ if(is_linux_port)
         COMMAND "${CMAKE_OBJCOPY}" ${renames} $<TARGET_FILE:dwell_static> VERBATIM)
 
     add_library(dwell_shared SHARED ${sources})
-    set_target_properties(dwell_shared PROPERTIES OUTPUT_NAME dwell)
+    dwell_publish_runtime(dwell_shared runtime_shared)
     target_compile_definitions(dwell_shared PRIVATE DWELL_SHARED_LIBRARY)
     target_link_options(dwell_shared PRIVATE LINKER:-z,now,-z,nodelete,-z,defs)
-    install(TARGETS dwell_shared DESTINATION lib)
 endif()

@@ -33,8 +33,13 @@ endif()
 
 add_executable(dwell cli/main.c)
 target_link_libraries(dwell PRIVATE dwell_tool)
-set_target_properties(dwell PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${DWELL_BIN_DIR}")
-install(TARGETS dwell DESTINATION bin)
+add_executable(dwell::dwell ALIAS dwell)
+set_target_properties(dwell PROPERTIES RUNTIME_OUTPUT_DIRECTORY "$<1:${DWELL_BIN_DIR}>"
+    DWELL_HAS_VIEWER ${DWELL_VIEWER} EXPORT_PROPERTIES DWELL_HAS_VIEWER)
+if(TARGET dwell_shared)
+    add_dependencies(dwell dwell_shared)
+endif()
+install(TARGETS dwell EXPORT dwell DESTINATION bin)
 
 # Under this name it acts as `dwell gprof`.
 add_custom_command(TARGET dwell POST_BUILD

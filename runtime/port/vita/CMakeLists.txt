@@ -7,6 +7,7 @@ target_compile_definitions(vitagprof PRIVATE DWELL_VITA_LINKED_AT=${DWELL_VITA_L
 target_compile_options(vitagprof PRIVATE -O2)
 target_include_directories(vitagprof INTERFACE "${PROJECT_SOURCE_DIR}/include")
 install(TARGETS vitagprof DESTINATION lib)
+install(FILES "${PROJECT_SOURCE_DIR}/include/vitagprof.h" DESTINATION include)
 install(FILES vitagprof.cmake DESTINATION share/dwell)
 
 # With -pg the compiler driver links libc_p.a, which the SDK lacks. One that is there already may be

@@ -4,7 +4,7 @@
 #include "analysis/ranking.h"
 #include "report/report.h"
 
-// The innermost key of code must be the function or the line. Rows that have no line are left out,
+// The keys must hold the function or the line. Rows that have no line are left out,
 // and `notes` says how much they hold.
 void report_quickfix(const struct report *report, struct grouping *grouping, enum sort_key sort,
                      note_list *notes);

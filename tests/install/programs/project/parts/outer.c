@@ -1,0 +1,7 @@
+#include "parts.h"
+
+void outer(void)
+{
+    inner();
+    inner();
+}

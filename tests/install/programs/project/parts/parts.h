@@ -1,0 +1,4 @@
+#pragma once
+
+void outer(void);
+void inner(void);

@@ -11,24 +11,13 @@ const struct command *const commands[] = {
 #if DWELL_RECORD
     &record_command,
 #endif
-    &report_command,
-    &view_command,
-    &graph_command,
-    &tree_command,
-    &annotate_command,
-    &frames_command,
-    &counters_command,
-    &diff_command,
-    &export_command,
-    &merge_command,
-    &info_command,
-    &gprof_command,
+    &report_command, &view_command,        &graph_command, &tree_command,   &annotate_command,
+    &frames_command, &counters_command,    &diff_command,  &export_command, &merge_command,
+    &info_command,   &gprof_command,
 #if DWELL_RECORD
     &doctor_command,
 #endif
-    &manual_command,
-    &completions_command,
-    NULL,
+    &manual_command, &completions_command, NULL,
 };
 
 struct error *command_find(const char *name, const struct command **command)

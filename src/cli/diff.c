@@ -137,7 +137,8 @@ static const struct example examples[] = {
 
 static const struct option_group groups[] = {{"Comparison", options},
                                              {"Rows", grouping_options},
-                                             {"Output", format_options}, {"Output", LIMIT_OPTIONS},
+                                             {"Output", format_options},
+                                             {"Output", LIMIT_OPTIONS},
                                              INPUT_GROUPS,
                                              {0}};
 

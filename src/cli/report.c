@@ -61,8 +61,12 @@ static const struct example examples[] = {
     {0},
 };
 
-static const struct option_group groups[] = {
-    {"Order", options}, {"Rows", grouping_options}, {"Output", format_options}, {"Output", LIMIT_OPTIONS}, INPUT_GROUPS, {0}};
+static const struct option_group groups[] = {{"Order", options},
+                                             {"Rows", grouping_options},
+                                             {"Output", format_options},
+                                             {"Output", LIMIT_OPTIONS},
+                                             INPUT_GROUPS,
+                                             {0}};
 
 const struct command report_command = {
     .name = "report",

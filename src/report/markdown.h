@@ -1,5 +1,5 @@
-// Tables and notes as GitHub's Markdown. Whatever may come from a profile goes in a code span, where
-// it cannot become a link, a tag or a mention.
+// Tables and notes as GitHub's Markdown. Whatever may come from a profile goes in a code span,
+// where it cannot become a link, a tag or a mention.
 #pragma once
 
 #include "report/table.h"

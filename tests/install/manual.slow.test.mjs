@@ -65,7 +65,9 @@ for (const shell of ['bash', 'zsh', 'fish']) {
 
 // Types at a terminal. Each line is run by a stand-in, which writes it down.
 function assertCompletes(shell, setup) {
-    const standIns = ['dwell', 'dwell-gprof'].map((name) => `${name}() { echo ${name} "$@" >>lines; }`);
+    const standIns = ['dwell', 'dwell-gprof'].map(
+        (name) => `${name}() { echo ${name} "$@" >>lines; }`,
+    );
     work.write('setup', [setup, ...standIns, ': >lines'].join('\n'));
     const input = `source ./setup\n${COMPLETIONS.map(([typed]) => `${typed}\t\n`).join('')}exit\n`;
     work.run(['script', '-qc', shell, '/dev/null'], { input, env: { TERM: 'xterm', SHELL: 'sh' } });

@@ -46,7 +46,10 @@ for (const [kind, root, ownFiles] of [
         const app = work.compile(COUNTED, { flags: ['-O2', '-pg'] });
         work.run([`${root}/bin/dwell`, 'record', '--', app]);
         assert.equal(row(reportOf(work, `${root}/bin/dwell`), 'counted').calls, 1234);
-        assert.match(work.run([`${root}/bin/dwell-gprof`, app, 'dwell.out']).stdout, /1234.*counted/);
+        assert.match(
+            work.run([`${root}/bin/dwell-gprof`, app, 'dwell.out']).stdout,
+            /1234.*counted/,
+        );
 
         for (const file of [
             ...ownFiles,

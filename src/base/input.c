@@ -142,7 +142,8 @@ bool input_is_seekable(const struct input *input)
 
 bool input_read_at(struct input *input, uint64_t offset, void *into, size_t size)
 {
-    return offset <= INT64_MAX - size && pread(input->descriptor, into, size, (off_t)offset) == (ssize_t)size;
+    return offset <= INT64_MAX - size &&
+           pread(input->descriptor, into, size, (off_t)offset) == (ssize_t)size;
 }
 
 struct error *input_spool(struct input *input, struct input *copy)
@@ -158,8 +159,9 @@ struct error *input_spool(struct input *input, struct input *copy)
     }
     if (is_good && lseek(copy->descriptor, 0, SEEK_SET) == 0)
         return NULL;
-    struct error *error = error_failure("%s: cannot copy it to %s: %s; set TMPDIR, or give a plain file",
-                                        input->name, path, strerror(errno));
+    struct error *error =
+        error_failure("%s: cannot copy it to %s: %s; set TMPDIR, or give a plain file", input->name,
+                      path, strerror(errno));
     error_destroy(input_close(copy));
     return error;
 }

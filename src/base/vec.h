@@ -8,11 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define VEC(...)         \
-    struct {             \
+#define VEC(...)            \
+    struct {                \
         __VA_ARGS__ *items; \
-        size_t count;    \
-        size_t capacity; \
+        size_t count;       \
+        size_t capacity;    \
     }
 
 typedef VEC(uint32_t) u32_vec;

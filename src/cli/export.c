@@ -5,22 +5,9 @@
 
 #include <unistd.h>
 
-static const char *format_name, *output_path;
+static const char *output_path;
+static int format_choice = -1;
 static struct export_limits limits;
-
-static struct error *choose_format(int *choice)
-{
-    AUTO_VEC string_vec names = {0};
-    AUTO_VEC text_buffer list = {0};
-    for (size_t i = 0; export_formats[i]; i++) {
-        vec_push(&names, export_formats[i]->name);
-        text_append_format(&list, "%s%s", i ? ", " : "", export_formats[i]->name);
-    }
-    vec_push(&names, NULL);
-    if (!format_name)
-        return error_usage("give the format with --to, which takes %s", text_string(&list));
-    return options_choose("to", names.items, format_name, choice);
-}
 
 struct error *export_files(const string_vec *files, const struct export_format *format,
                            const char *path)
@@ -49,20 +36,25 @@ struct error *export_files(const string_vec *files, const struct export_format *
 
 static struct error *run(const string_vec *files, int *status)
 {
-    int choice = 0;
-    TRY(choose_format(&choice));
-    TRY(export_files(files, export_formats[choice], output_path));
+    if (format_choice < 0) {
+        AUTO_VEC text_buffer list = {0};
+        for (size_t i = 0; export_format_names[i]; i++)
+            text_append_format(&list, "%s%s", i ? ", " : "", export_format_names[i]);
+        return error_usage("give the format with --to, which takes %s", text_string(&list));
+    }
+    TRY(export_files(files, export_formats[format_choice], output_path));
     *status = EXIT_SUCCESS;
     return NULL;
 }
 
 static const struct cli_option options[] = {
-    {"to", .value_name = "FORMAT", .text = &format_name,
-     .help = "the format to write: callgrind, chrome, dot, dwell, folded, gmon, pprof, speedscope, or svg for a flame graph"},
+    {"to", .value_name = "FORMAT", .choice = &format_choice, .choices = export_format_names,
+     .help = "the format to write; svg is a flame graph"},
     {"output", 'o', "OUT", .text = &output_path, .is_path = true,
      .help = "the file to write, or - for standard output"},
     {"max-stacks", .value_name = "N", .count = &limits.most_stacks,
-     .help = "in pprof, sum the threads, and charge the cheapest stacks to their callers until N are left"},
+     .help = "in pprof, sum the threads, and charge the cheapest stacks to their callers until N "
+             "are left"},
     {"max-depth", .value_name = "N", .count = &limits.most_depth,
      .help = "in pprof, keep only the innermost N calls of a stack"},
     {0},

@@ -24,7 +24,8 @@ static int by_falling_cost(const void *a, const void *b)
     const struct graph_edge *left = a, *right = b;
     int order = COMPARE(llabs(right->total), llabs(left->total));
     return order ? order
-                 : COMPARE(id_pair(left->caller, left->callee), id_pair(right->caller, right->callee));
+                 : COMPARE(id_pair(left->caller, left->callee),
+                           id_pair(right->caller, right->callee));
 }
 
 // Within quotes, Graphviz still reads backslashes and HTML's entities.

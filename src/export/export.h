@@ -26,7 +26,8 @@ struct export_format {
     struct error *(*write)(const struct export_job *job);
 };
 
-// Ends in NULL.
+// In the same order. The names end in NULL.
+extern const char *const export_format_names[];
 extern const struct export_format *const export_formats[];
 extern const struct export_format dwell_export;
 

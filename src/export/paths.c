@@ -17,7 +17,7 @@ void note_what_is_left_out(const struct export_job *job, const char *format, uns
     } parts[] = {
         {profile->metrics.count > 2 && !(holdings & HOLDS_METRICS), "all metrics but one"},
         {profile->threads.count > 2 && !(holdings & HOLDS_THREADS), "threads"},
-        {!(holdings & HOLDS_LINES), "lines"},
+        {!(holdings & HOLDS_LINES), "lines and modules"},
         {profile->arcs.count && !(holdings & HOLDS_CALLS), "call counts"},
         {profile->zone_sums.count > 1 || profile->point_sums.count, "zones, marks and counters"},
         {selection_is_of_wall(job->selection), "wait states"},

@@ -153,7 +153,8 @@ static void find_places(struct writer *writer)
     for (node_id id = 0; id < tree->nodes.count; id++) {
         const struct call_node *node = &tree->nodes.items[id];
         bool is_inside = node->is_inlined && paths_is_code(&writer->table.paths, node->parent);
-        struct place_row row = {is_inside ? writer->place_of_node[node->parent] : 0, .group = node->group};
+        struct place_row row = {is_inside ? writer->place_of_node[node->parent] : 0,
+                                .group = node->group};
         writer->place_of_node[id] = hash_intern(&writer->place_index, &writer->places, &row, group);
     }
 }
@@ -182,7 +183,8 @@ static void put_sample(struct writer *writer, node_id leaf)
     const struct paths *paths = &writer->table.paths;
     const struct call_node *nodes = paths->tree.nodes.items;
     int64_t most_depth = writer->job->limits.most_depth, depth = 0;
-    for (node_id node = leaf; node == leaf || paths_is_code(paths, node); node = nodes[node].parent) {
+    for (node_id node = leaf; node == leaf || paths_is_code(paths, node);
+         node = nodes[node].parent) {
         if (depth++ == most_depth && most_depth) {
             notes_add(writer->job->notes, "", "Some stacks have lost their outermost callers.");
             break;

@@ -89,7 +89,8 @@ static void write_frames(struct scope *scope)
     vec_each (group, &scope->frames) {
         struct source_position source = group_source(&scope->paths.grouping, *group);
         fputs(group == scope->frames.items ? "\n{\"name\":" : ",\n{\"name\":", scope->out);
-        json_write_string(scope->out, paths_name(&scope->paths, *group, KEY_FUNCTION, &scope->name));
+        json_write_string(scope->out,
+                          paths_name(&scope->paths, *group, KEY_FUNCTION, &scope->name));
         if (*source.file) {
             fputs(",\"file\":", scope->out);
             json_write_string(scope->out, source.file);

@@ -217,7 +217,8 @@ static size_t find_sample(struct builder *builder, const struct sample *sample, 
     struct profile *profile = builder->profile;
     size_t key_size = HASH_KEY_SIZE(sample, state);
     uint32_t hash = hash_bytes(sample, key_size) + (profile->metrics.items[only].period ? only : 0);
-    for (uint32_t probes = 0, row; (row = hash_index_next(&builder->samples, hash, &probes)) != HASH_ABSENT;)
+    for (uint32_t probes = 0, row;
+         (row = hash_index_next(&builder->samples, hash, &probes)) != HASH_ABSENT;)
         if (memcmp(&profile->samples.items[row], sample, key_size) == 0)
             return row;
     hash_index_add(&builder->samples, hash, profile->samples.count);

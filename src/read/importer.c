@@ -25,7 +25,8 @@ thread_id importer_thread(struct importer *importer, uint32_t pid, uint32_t tid,
     if (!id) {
         process_id process = id_map_get(&importer->processes, pid);
         if (!process)
-            process = builder_add_process(builder, (struct process){importer->run, pid, .name = name});
+            process =
+                builder_add_process(builder, (struct process){importer->run, pid, .name = name});
         id = builder_add_thread(builder, (struct thread){.process = process, .tid = tid});
         id_map_set(&importer->processes, pid, process);
         id_map_set(&importer->threads, id_pair(pid, tid), id);
@@ -43,7 +44,8 @@ frame_id importer_frame(struct importer *importer, struct named_code code)
     struct builder *builder = importer->builder;
     if (!code.name)
         code.name = builder_string(builder, "[unknown]");
-    struct function function = {code.name, code.module_name, code.file, code.line, .symbol = code.name};
+    struct function function = {code.name, code.module_name, code.file, code.line,
+                                .symbol = code.name};
     bool may_be_mangled = *profile_text(builder->profile, code.name) == '_';
     function_id id = (may_be_mangled ? name_function : builder_function)(builder, function);
     return builder_frame(builder, (struct frame){id, code.file, .line = code.line});

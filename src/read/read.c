@@ -13,7 +13,11 @@ enum { SNIFF_SIZE = 2 * DWELL_LARGEST_BLOCK };
 
 // Formats with a sure mark at their start come before those that must be searched for,
 // and text that has no mark at all comes last.
-static const struct format *const formats[] = {&gmon_format, &perf_data_format, &gperftools_format, &callgrind_format, &symbian_format, &symbian_log_format, &words_format, &capture_format, &pprof_format, &vtune_format, &speedscope_format, &chrome_format, &perf_script_format, &folded_format,};
+static const struct format *const formats[] = {
+    &gmon_format,        &perf_data_format, &gperftools_format,  &callgrind_format, &symbian_format,
+    &symbian_log_format, &words_format,     &capture_format,     &pprof_format,     &vtune_format,
+    &speedscope_format,  &chrome_format,    &perf_script_format, &folded_format,
+};
 
 run_id reading_add_run(const struct reading *reading, struct run run)
 {
@@ -35,7 +39,8 @@ static struct error *search_or_explain(struct reading reading, struct bytes star
     if (blocks_seek(reading.input))
         return reading.format->read(&reading);
     return error_failure("%s: not a profile that dwell can read; give a capture made by "
-                         "`dwell record`, a gmon.out, or a file of Callgrind, perf, pprof, VTune, speedscope, Chrome's tracing or folded stacks",
+                         "`dwell record`, a gmon.out, or a file of Callgrind, perf, pprof, VTune, "
+                         "speedscope, Chrome's tracing or folded stacks",
                          name);
 }
 

@@ -20,7 +20,8 @@ static int64_t common_divisor(int64_t a, int64_t b)
     return llabs(a);
 }
 
-static struct metric choose_metric(struct builder *builder, const weighed_vec *samples, const char *unit, double *scale)
+static struct metric choose_metric(struct builder *builder, const weighed_vec *samples,
+                                   const char *unit, double *scale)
 {
     bool is_whole = true;
     int64_t divisor = 0;
@@ -32,10 +33,15 @@ static struct metric choose_metric(struct builder *builder, const weighed_vec *s
     }
     bool is_size = string_equals(unit, "bytes");
     bool are_samples = !*unit && is_whole && divisor < LEAST_PERIOD && total < MOST_SAMPLES;
-    const char *name = is_size ? "bytes" : *unit ? "time" : are_samples ? "samples" : is_whole ? "cost" : "thousandths";
+    const char *name = is_size       ? "bytes"
+                       : *unit       ? "time"
+                       : are_samples ? "samples"
+                       : is_whole    ? "cost"
+                                     : "thousandths";
     int64_t period = is_whole && !is_size && divisor >= LEAST_PERIOD ? divisor : are_samples;
     *scale = is_whole ? 1 : 1000;
-    return (struct metric){builder_string(builder, name), builder_string(builder, *unit ? unit : "count"), .period = period};
+    return (struct metric){builder_string(builder, name),
+                           builder_string(builder, *unit ? unit : "count"), .period = period};
 }
 
 void weights_add(struct builder *builder, const weighed_vec *samples, const char *unit)
@@ -57,5 +63,7 @@ void weights_add(struct builder *builder, const weighed_vec *samples, const char
 
 void note_unknown_samples(struct builder *builder)
 {
-    builder_note(builder, "", "The file does not say how many samples it rests on, so its figures are taken as exact, and `dwell diff` cannot tell a change from noise.");
+    builder_note(builder, "",
+                 "The file does not say how many samples it rests on, so its figures are taken as "
+                 "exact, and `dwell diff` cannot tell a change from noise.");
 }

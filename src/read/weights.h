@@ -9,9 +9,9 @@ typedef VEC(struct weighed {
     double weight;
 }) weighed_vec;
 
-// Gives them to the builder, in "nanoseconds", "bytes" or "", which is most often samples. If all weights are
-// multiples of a large number, that is taken for the period. Weights that are not whole numbers
-// are kept in thousandths.
+// Gives them to the builder, in "nanoseconds", "bytes" or "", which is most often samples. If all
+// weights are multiples of a large number, that is taken for the period. Weights that are not whole
+// numbers are kept in thousandths.
 void weights_add(struct builder *builder, const weighed_vec *samples, const char *unit);
 
 void note_unknown_samples(struct builder *builder);

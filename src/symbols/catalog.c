@@ -149,7 +149,8 @@ struct error *catalog_reopen(const struct profile *profile, module_id id, const 
                          exists ? "is not the build that ran" : "was not found");
 }
 
-static struct binary *find_binary(struct catalog *catalog, const struct profile *profile, module_id id)
+static struct binary *find_binary(struct catalog *catalog, const struct profile *profile,
+                                  module_id id)
 {
     const struct module *module = &profile->modules.items[id];
     for (size_t i = 0; i < catalog->given; i++)

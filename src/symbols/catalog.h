@@ -25,7 +25,8 @@ module_id catalog_module(struct catalog *catalog, struct builder *builder, struc
 // NULL if the module has no binary, or that has been overwritten.
 struct binary *catalog_binary(const struct catalog *catalog, module_id module);
 
-// The same, but if need be it looks among the given binaries, at the recorded path and in perf's cache. Not finding it becomes a note.
+// The same, but if need be it looks among the given binaries, at the recorded path and in perf's
+// cache. Not finding it becomes a note.
 struct binary *catalog_seek(struct catalog *catalog, struct builder *builder, module_id module);
 // For a module that may turn out not to matter.
 void catalog_seek_quietly(struct catalog *catalog, struct builder *builder, module_id module);

@@ -31,7 +31,7 @@ static struct binary *try_candidate(const struct binary *binary, uint32_t checks
 {
     struct binary *candidate = NULL;
     if (path)
-    error_destroy(binary_open(path, &candidate));
+        error_destroy(binary_open(path, &candidate));
     free(path);
     if (!candidate)
         return NULL;

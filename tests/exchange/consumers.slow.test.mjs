@@ -27,7 +27,8 @@ function exported(format, input, name = 'out') {
 
 test('pprof shows the same costs, and dwell reads what pprof writes', () => {
     const pprof = buildPprof(work);
-    const top = (...args) => work.run([pprof, '-symbolize=none', ...args], { env: { HOME: work.folder } }).stdout;
+    const top = (...args) =>
+        work.run([pprof, '-symbolize=none', ...args], { env: { HOME: work.folder } }).stdout;
     const text = top('-top', '-unit=ns', '-nodefraction=0', exported('pprof', 'dwell.out'));
     for (const name of ['weigh', 'pack', 'ping']) {
         const { self, total } = row(work.report(), name);
@@ -44,7 +45,11 @@ test('dot draws the graph, with names as they are', () => {
     const { objects } = JSON.parse(work.run(['dot', '-Tjson', exported('dot', 'odd')]).stdout);
     const drawn = objects.map((node) => node._ldraw_.find(({ op }) => op === 'T').text);
     assert.equal(drawn.length, 4);
-    assert.ok(drawn.some((name) => name.startsWith('größe')) && drawn.some((name) => name.startsWith('"]\\ &lt')), drawn.join('\n'));
+    assert.ok(
+        drawn.some((name) => name.startsWith('größe')) &&
+            drawn.some((name) => name.startsWith('"]\\ &lt')),
+        drawn.join('\n'),
+    );
 });
 
 test("speedscope's schema and page take the file, and a browser draws the flame graph", async () => {
@@ -65,7 +70,12 @@ test("speedscope's schema and page take the file, and a browser draws the flame 
         await page.goto(pathToFileURL(exported('svg', 'odd', 'flames.svg')).href);
         assert.equal(await page.locator('parsererror, script').count(), 0);
         const titles = await page.locator('title').allTextContents();
-        assert.deepEqual(titles, ['main (100.0%)', `${NAMES[0]} (50.0%)`, 'leaf (30.0%)', `${NAMES[1]} (40.0%)`]);
+        assert.deepEqual(titles, [
+            'main (100.0%)',
+            `${NAMES[0]} (50.0%)`,
+            'leaf (30.0%)',
+            `${NAMES[1]} (40.0%)`,
+        ]);
     } finally {
         await browser.close();
     }

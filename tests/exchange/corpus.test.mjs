@@ -19,7 +19,13 @@ const FIGURES = [
     ['perf-data/vector-gcc-lbr.data', BY_MODULE, 15087311, VECTOR, 11930197],
     ['perf-data/vector-gcc-lbr.data', [...BY_MODULE, '--samples'], 29, VECTOR, 17],
     ['perf-script/cycles-instructions-01.txt', ['--samples'], 333, 'main', 274],
-    ['perf-script/cycles-instructions-01.txt', ['--samples', '--metric', 'cycles'], 111, 'main', 68],
+    [
+        'perf-script/cycles-instructions-01.txt',
+        ['--samples', '--metric', 'cycles'],
+        111,
+        'main',
+        68,
+    ],
     ['perf-script/dd-stacks-01.txt', [], 11 * 10101010, '__srcu_read_unlock', 3 * 10101010],
     ['perf-script/iperf-stacks-pidtid-01.txt', [], 201, 'xen_hypercall_xen_version', 67],
     ['perf-script/java-stacks-01.txt', [], 46, 'native_write_msr_safe', 16],
@@ -41,12 +47,20 @@ const work = new Workspace();
 for (const [file, args, total, name, self] of FIGURES)
     test(`${file} ${args.join(' ')}`, needsCorpus, () => {
         const report = work.report(work.copy(corpusPath(file), 'profile'), args);
-        assert.deepEqual([report.total, report.rows[0].self, row(report, name).self], [total, self, self]);
+        assert.deepEqual(
+            [report.total, report.rows[0].self, row(report, name).self],
+            [total, self, self],
+        );
         if (file.includes('invalids')) assertNote(report, /3 lines .* skipped, from line 1/);
     });
 
 test("an old perf's several events have 1,846 samples in all", needsCorpus, () => {
     const file = work.copy(corpusPath('perf-data/eclipse-multievent.data'), 'profile');
-    const counts = work.json(['info', file]).metrics.map(({ name }) => work.report(file, '--metric', name).samples);
-    assert.equal(counts.reduce((sum, count) => sum + count), 1846);
+    const counts = work
+        .json(['info', file])
+        .metrics.map(({ name }) => work.report(file, '--metric', name).samples);
+    assert.equal(
+        counts.reduce((sum, count) => sum + count),
+        1846,
+    );
 });

@@ -23,14 +23,23 @@ test('a stripped program gets its names from the server, and only when that is n
     await once(server.listen(0, '127.0.0.1'), 'listening');
 
     const recordWith = async (variables) => {
-        const env = { PATH: process.env.PATH, DEBUGINFOD_CACHE_PATH: work.path('cache'), ...variables };
-        await promisify(execFile)(built('bin/dwell'), ['record', '-o', 'out', '--', './app'], { cwd: work.folder, env });
+        const env = {
+            PATH: process.env.PATH,
+            DEBUGINFOD_CACHE_PATH: work.path('cache'),
+            ...variables,
+        };
+        await promisify(execFile)(built('bin/dwell'), ['record', '-o', 'out', '--', './app'], {
+            cwd: work.folder,
+            env,
+        });
         return work.json(['report', 'out'], { privileged: true });
     };
     try {
         assert.ok(!findRow(await recordWith({}), 'three_parts'));
         assert.deepEqual(asked, []);
-        const named = await recordWith({ DEBUGINFOD_URLS: `http://127.0.0.1:${server.address().port}` });
+        const named = await recordWith({
+            DEBUGINFOD_URLS: `http://127.0.0.1:${server.address().port}`,
+        });
         assert.match(row(named, 'three_parts').file, /split\.c$/);
     } finally {
         server.close();

@@ -8,28 +8,56 @@ import { ODD, SAMPLES } from './samples.mjs';
 const work = new Workspace();
 work.write('odd', `${SAMPLES.folded.text}a root with spaces 40\n`);
 work.record([work.compile('viewer/programs/shop.c')]);
-const costsOf = ({ rows }) => rows.map(({ name, self, total }) => `${name} ${self} ${total}`).sort();
-const exported = (format, ...args) => work.dwell(['export', ...args, '--to', format, '-o', 'out']).stderr;
+const costsOf = ({ rows }) =>
+    rows.map(({ name, self, total }) => `${name} ${self} ${total}`).sort();
+// libc and the vDSO each have one, which a format with no modules cannot tell apart.
+const withoutClock = ({ rows }) => ({ rows: rows.filter(({ name }) => name !== 'clock_gettime') });
+const exported = (format, ...args) =>
+    work.dwell(['export', ...args, '--to', format, '-o', 'out']).stderr;
 
 for (const format of ['pprof', 'speedscope', 'folded'])
     test(`${format} keeps totals and names, honours filters, and says what it leaves out`, () => {
-        for (const args of [['odd'], ['odd', '--hide', ODD], ['dwell.out'], ['dwell.out', '--focus', 'ship'], ['dwell.out', '--time', ':200ms']]) {
+        for (const args of [
+            ['odd'],
+            ['odd', '--hide', ODD],
+            ['dwell.out'],
+            ['dwell.out', '--focus', 'ship'],
+            ['dwell.out', '--time', ':200ms'],
+        ]) {
             assert.match(exported(format, ...args), /file leaves out/);
-            assert.deepEqual(costsOf(work.report('out')), costsOf(work.report(args)));
+            const [after, before] = [work.report('out'), work.report(args)];
+            assert.equal(after.total, before.total);
+            assert.deepEqual(costsOf(withoutClock(after)), costsOf(withoutClock(before)));
         }
     });
 
 test('pprof keeps lines, inlining, threads and the number of samples', () => {
     exported('pprof', 'dwell.out');
-    for (const args of [['--by', 'line'], ['--by', 'thread'], ['--by', 'module'], ['--no-inline'], ['--samples']])
-        assert.deepEqual(costsOf(work.report('out', args)), costsOf(work.report(args)), args.join(' '));
+    for (const args of [
+        ['--by', 'line'],
+        ['--by', 'thread'],
+        ['--by', 'module'],
+        ['--no-inline'],
+        ['--samples'],
+    ])
+        assert.deepEqual(
+            costsOf(work.report('out', args)),
+            costsOf(work.report(args)),
+            args.join(' '),
+        );
 });
 
 test('pprof within limits keeps the total, and the dearest stacks', () => {
-    work.write('many', Array.from({ length: 100 }, (_, at) => `main;mid;f${at} ${at + 1}\n`).join(''));
+    work.write(
+        'many',
+        Array.from({ length: 100 }, (_, at) => `main;mid;f${at} ${at + 1}\n`).join(''),
+    );
     assert.match(exported('pprof', 'many', '--max-stacks', '10'), /Of 100 stacks/);
     const report = work.report('out');
-    assert.deepEqual([report.total, report.rows.filter(({ self }) => self).length, row(report, 'f99').self], [5050, 10, 100]);
+    assert.deepEqual(
+        [report.total, report.rows.filter(({ self }) => self).length, row(report, 'f99').self],
+        [5050, 10, 100],
+    );
     exported('pprof', 'many', '--max-depth', '2');
     assert.equal(work.report('out').rows.length, 101);
     work.dwell(['export', 'many', '--to', 'svg', '--max-depth', '2', '-o', 'out'], { status: 2 });
@@ -38,7 +66,10 @@ test('pprof within limits keeps the total, and the dearest stacks', () => {
 test('a Chrome trace keeps its zones', () => {
     work.write('trace', SAMPLES['Chrome trace'].text);
     exported('chrome', 'trace');
-    assert.deepEqual(costsOf(work.report('out', '--by', 'zone')), costsOf(work.report('trace', '--by', 'zone')));
+    assert.deepEqual(
+        costsOf(work.report('out', '--by', 'zone')),
+        costsOf(work.report('trace', '--by', 'zone')),
+    );
 });
 
 test('stacks inferred from arcs are called estimates', () => {

@@ -21,9 +21,29 @@ const shell = (script) => work.run(['sh', '-c', script, built('bin/dwell')], { e
 
 /** For each event, its samples by function of the program. */
 function perfCounts(file) {
-    const text = perf('report', '-i', file, '--stdio', '--no-children', '--no-inline', '-g', 'none', '-F', 'sample,dso,sym');
-    return text.split('# Samples:').slice(1).map((part) =>
-        Object.fromEntries([...part.matchAll(/^ +(\d+) +layers +\[\.\] (\w+)/gm)].map(([, count, name]) => [name, Number(count)])));
+    const text = perf(
+        'report',
+        '-i',
+        file,
+        '--stdio',
+        '--no-children',
+        '--no-inline',
+        '-g',
+        'none',
+        '-F',
+        'sample,dso,sym',
+    );
+    return text
+        .split('# Samples:')
+        .slice(1)
+        .map((part) =>
+            Object.fromEntries(
+                [...part.matchAll(/^ +(\d+) +layers +\[\.\] (\w+)/gm)].map(([, count, name]) => [
+                    name,
+                    Number(count),
+                ]),
+            ),
+        );
 }
 
 function dwellCounts(file, ...args) {
@@ -32,7 +52,10 @@ function dwellCounts(file, ...args) {
     return Object.fromEntries(own.map(({ name, self }) => [name, self]));
 }
 
-const named = (counts) => Object.fromEntries(Object.entries(counts).filter(([name]) => /^(leaf|outer|touch|main)$/.test(name)));
+const named = (counts) =>
+    Object.fromEntries(
+        Object.entries(counts).filter(([name]) => /^(leaf|outer|touch|main)$/.test(name)),
+    );
 
 function assertSameCounts(file, wanted = perfCounts(file)[0], ...args) {
     assert.ok(wanted.touch > 0);
@@ -46,18 +69,25 @@ for (const [kind, options] of Object.entries({
     'DWARF and zstd': ['--call-graph=dwarf', '-z'],
     'build ids in the mappings': ['-g', '--buildid-mmap'],
 }))
-    test(`${kind}: counts are those of perf report, in the file and in its script`, needsPerf, () => {
-        perf('record', ...CLOCK, ...options, '-m', '128', '-o', 'data', '--', app);
-        assertSameCounts('data');
-        work.write('script', perf('script', '-i', 'data', '-F', '+pid', '--no-inline'));
-        assertSameCounts('script', perfCounts('data')[0]);
-        for (const file of ['data', 'script']) {
-            assert.equal(report(file, '--by', 'process').rows.length, 2);
-            if (!options.length) continue;
-            assertShare(report(file), 'outer', 75, { of: 'total', within: 15 });
-            assert.equal(edge(work.graph(file), 'outer', 'leaf').total, row(report(file), 'leaf').total);
-        }
-    });
+    test(
+        `${kind}: counts are those of perf report, in the file and in its script`,
+        needsPerf,
+        () => {
+            perf('record', ...CLOCK, ...options, '-m', '128', '-o', 'data', '--', app);
+            assertSameCounts('data');
+            work.write('script', perf('script', '-i', 'data', '-F', '+pid', '--no-inline'));
+            assertSameCounts('script', perfCounts('data')[0]);
+            for (const file of ['data', 'script']) {
+                assert.equal(report(file, '--by', 'process').rows.length, 2);
+                if (!options.length) continue;
+                assertShare(report(file), 'outer', 75, { of: 'total', within: 15 });
+                assert.equal(
+                    edge(work.graph(file), 'outer', 'leaf').total,
+                    row(report(file), 'leaf').total,
+                );
+            }
+        },
+    );
 
 test('several events each keep their own samples, also through a capture', needsPerf, () => {
     perf('record', ...CLOCK, '-e', 'page-faults/period=7/u', '-g', '-o', 'data', '--', app);
@@ -71,12 +101,17 @@ test('several events each keep their own samples, also through a capture', needs
 });
 
 test('pipe mode, and a file that comes compressed through a pipe', needsPerf, () => {
-    const piped = shell(`perf record ${CLOCK.join(' ')} --call-graph=dwarf -o - -- ./layers | tee piped | "$0" report - --format json`);
+    const piped = shell(
+        `perf record ${CLOCK.join(' ')} --call-graph=dwarf -o - -- ./layers | tee piped | "$0" report - --format json`,
+    );
     assert.deepEqual(JSON.parse(piped).rows, report('piped').rows);
     assertSameCounts('piped');
     perf('record', ...CLOCK, '-g', '-o', 'data', '--', app);
     for (const filter of ['cat', 'gzip', 'zstd'])
-        assert.deepEqual(JSON.parse(shell(`${filter} < data | "$0" report - --format json`)).rows, report('data').rows);
+        assert.deepEqual(
+            JSON.parse(shell(`${filter} < data | "$0" report - --format json`)).rows,
+            report('data').rows,
+        );
 });
 
 test("a killed recorder's file gives what it holds, with a note", needsPerf, () => {
@@ -89,12 +124,22 @@ test("a killed recorder's file gives what it holds, with a note", needsPerf, () 
     assert.ok(edge(work.graph('killed'), 'outer', 'leaf').total > 0);
 });
 
-test("a program that has been rebuilt is named from perf's cache, and never from the new build", needsPerf, () => {
-    const old = work.compile('exchange/programs/layers.c', { flags: ['-O2', '-g'], output: 'old' });
-    fs.chownSync(old, fs.statSync(work.folder).uid, fs.statSync(work.folder).gid);
-    perf('record', ...CLOCK, '-o', 'data', '--', old);
-    fs.rmSync(old);
-    work.copy(app, 'old');
-    assert.equal(report('data').rows[0].name, 'leaf');
-    assertNote(work.json(['report', 'data'], { env: { HOME: '/nonexistent' } }), /is not the build that ran/);
-});
+test(
+    "a program that has been rebuilt is named from perf's cache, and never from the new build",
+    needsPerf,
+    () => {
+        const old = work.compile('exchange/programs/layers.c', {
+            flags: ['-O2', '-g'],
+            output: 'old',
+        });
+        fs.chownSync(old, fs.statSync(work.folder).uid, fs.statSync(work.folder).gid);
+        perf('record', ...CLOCK, '-o', 'data', '--', old);
+        fs.rmSync(old);
+        work.copy(app, 'old');
+        assert.equal(report('data').rows[0].name, 'leaf');
+        assertNote(
+            work.json(['report', 'data'], { env: { HOME: '/nonexistent' } }),
+            /is not the build that ran/,
+        );
+    },
+);

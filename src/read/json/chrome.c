@@ -52,14 +52,17 @@ static int64_t ns_of(struct json_value value)
     int64_t whole = strtoll(value.text, &rest, 10);
     if (strpbrk(rest, "eE") || whole <= -INT64_MAX / 4000 || whole >= INT64_MAX / 4000)
         return round_saturating(fmax(fmin(1000 * strtod(value.text, NULL), 0x1p61), -0x1p61));
-    return 1000 * whole + (*value.text == '-' ? -1 : 1) * (*rest == '.' ? llround(1000 * strtod(rest, NULL)) : 0);
+    return 1000 * whole +
+           (*value.text == '-' ? -1 : 1) * (*rest == '.' ? llround(1000 * strtod(rest, NULL)) : 0);
 }
 
 static uint32_t id_of(struct trace *trace, struct json_value value)
 {
     char *rest;
     uint32_t id = (uint32_t)strtoull(value.text, &rest, 10);
-    return *rest && !value.is_number ? FIRST_NAMED_ID + builder_string(trace->importer.builder, value.text) : id;
+    return *rest && !value.is_number
+               ? FIRST_NAMED_ID + builder_string(trace->importer.builder, value.text)
+               : id;
 }
 
 static void on_field(void *reader, struct json_value value)
@@ -125,15 +128,17 @@ static void read_metadata(struct trace *trace)
         return;
     thread_id id = thread_of(trace);
     struct thread *thread = &profile->threads.items[id];
-    *(is_of_thread ? &thread->name : &profile->processes.items[thread->process].name) = trace->fields.given_name;
+    *(is_of_thread ? &thread->name : &profile->processes.items[thread->process].name) =
+        trace->fields.given_name;
 }
 
 static void keep_event(struct trace *trace)
 {
     struct builder *builder = trace->importer.builder;
     const struct fields *fields = &trace->fields;
-    struct event event = {fields->time_ns, fields->time_ns + fields->length_ns, .thread = thread_of(trace),
-                          .number = (uint32_t)trace->events.count, .phase = fields->phase};
+    struct event event = {fields->time_ns, fields->time_ns + fields->length_ns,
+                          .thread = thread_of(trace), .number = (uint32_t)trace->events.count,
+                          .phase = fields->phase};
     vec_each (argument, &trace->arguments) {
         const char *key = profile_text(builder->profile, argument->key);
         bool is_plain = string_equals(key, "value");
@@ -143,7 +148,8 @@ static void keep_event(struct trace *trace)
         event.has_value = true;
         if (event.phase != 'C')
             break;
-        AUTO_FREE char *series = string_format("%s %s", profile_text(builder->profile, fields->name), key);
+        AUTO_FREE char *series =
+            string_format("%s %s", profile_text(builder->profile, fields->name), key);
         event.label = label_of(trace, is_plain ? fields->name : builder_string(builder, series));
         vec_push(&trace->events, event);
     }
@@ -186,7 +192,8 @@ static int outer_first(const void *a, const void *b)
 {
     const struct event *left = a, *right = b;
     bool is_tie = left->thread == right->thread && left->start_ns == right->start_ns;
-    return is_tie && left->end_ns != right->end_ns ? COMPARE(right->end_ns, left->end_ns) : by_start(a, b);
+    return is_tie && left->end_ns != right->end_ns ? COMPARE(right->end_ns, left->end_ns)
+                                                   : by_start(a, b);
 }
 
 typedef VEC(struct event *) open_vec;
@@ -219,18 +226,23 @@ static void add_events(struct trace *trace, int64_t first_ns)
     vec_sort(&trace->events, outer_first);
     vec_each (event, &trace->events) {
         if (event->phase != 'X' && event->phase != 'E')
-            builder_add_point(builder, (struct point){event->start_ns - first_ns, event->value, event->thread,
-                                                      event->label, event->phase == 'C' ? POINT_COUNTER : POINT_MARK});
+            builder_add_point(builder,
+                              (struct point){event->start_ns - first_ns, event->value,
+                                             event->thread, event->label,
+                                             event->phase == 'C' ? POINT_COUNTER : POINT_MARK});
         if (event->phase != 'X')
             continue;
-        while (open.count && (vec_last(&open)->thread != event->thread || vec_last(&open)->end_ns <= event->start_ns))
+        while (open.count && (vec_last(&open)->thread != event->thread ||
+                              vec_last(&open)->end_ns <= event->start_ns))
             open.count--;
         if (open.count && event->end_ns > vec_last(&open)->end_ns) {
             event->end_ns = vec_last(&open)->end_ns;
             trace->overlapping++;
         }
-        builder_add_zone(builder, (struct zone){event->start_ns - first_ns, event->end_ns - first_ns, event->thread,
-                                                event->label, (uint32_t)open.count, event->has_value, .value = event->value});
+        builder_add_zone(builder,
+                         (struct zone){event->start_ns - first_ns, event->end_ns - first_ns,
+                                       event->thread, event->label, (uint32_t)open.count,
+                                       event->has_value, .value = event->value});
         vec_push(&open, event);
     }
 }
@@ -238,8 +250,8 @@ static void add_events(struct trace *trace, int64_t first_ns)
 static void note_count(const struct trace *trace, int64_t count, const char *what)
 {
     if (count)
-        builder_note(trace->importer.builder, "", "%s: %s: %s.", trace->importer.reading->input->name,
-                     what, format_count(count).text);
+        builder_note(trace->importer.builder, "", "%s: %s: %s.",
+                     trace->importer.reading->input->name, what, format_count(count).text);
 }
 
 static bool sniff(struct bytes start)
@@ -261,8 +273,10 @@ static struct error *read_trace(struct reading *reading)
     bool is_cut;
     TRY(json_walk(&trace.importer, routes, ".traceEvents", &trace, &is_cut));
     if (!trace.has_list)
-        return error_failure("%s: it is JSON, but has neither Chrome's trace events nor speedscope's "
-                             "profiles; export one of those", reading->input->name);
+        return error_failure(
+            "%s: it is JSON, but has neither Chrome's trace events nor speedscope's "
+            "profiles; export one of those",
+            reading->input->name);
     int64_t first_ns = INT64_MAX, last_ns = INT64_MIN;
     vec_each (event, &trace.events) {
         first_ns = MIN(first_ns, event->start_ns);
@@ -271,11 +285,15 @@ static struct error *read_trace(struct reading *reading)
     importer_run(&trace.importer)->elapsed_ns = trace.events.count ? last_ns - first_ns : 0;
     match_ends(&trace, last_ns);
     add_events(&trace, first_ns);
-    note_count(&trace, trace.left_out, "asynchronous, flow, sample and incomplete events that were left out");
-    note_count(&trace, trace.unmatched, "begins with no end, which last to the end of the trace, and ends with no begin");
-    note_count(&trace, trace.overlapping, "slices that outlast the one around them, and were cut at its end");
+    note_count(&trace, trace.left_out,
+               "asynchronous, flow, sample and incomplete events that were left out");
+    note_count(&trace, trace.unmatched,
+               "begins with no end, which last to the end of the trace, and ends with no begin");
+    note_count(&trace, trace.overlapping,
+               "slices that outlast the one around them, and were cut at its end");
     if (is_cut)
-        builder_note(reading->builder, "", "%s stops before its closing bracket, so its last events may be missing.",
+        builder_note(reading->builder, "",
+                     "%s stops before its closing bracket, so its last events may be missing.",
                      reading->input->name);
     return NULL;
 }

@@ -118,7 +118,8 @@ static void on_event(void *reader)
     if (scope->is_evented && scope->event_time < scope->last_time)
         scope->fault = "its events go back in time";
     if (scope->is_evented)
-        vec_push(&scope->own, (struct weighed){{.stack = scope->node}, scope->event_time - scope->last_time});
+        vec_push(&scope->own,
+                 (struct weighed){{.stack = scope->node}, scope->event_time - scope->last_time});
     scope->is_evented = true;
     scope->last_time = scope->event_time;
     if (scope->event_opens)
@@ -155,7 +156,8 @@ static void on_profile(void *reader)
         each->weight *= scope->unit->scale;
         elapsed += each->weight;
         // Only events are sure to be in order of time.
-        int64_t time_ns = is_time && scope->is_evented ? MAX(round_saturating(elapsed), 0) : NO_TIME;
+        int64_t time_ns =
+            is_time && scope->is_evented ? MAX(round_saturating(elapsed), 0) : NO_TIME;
         each->sample = (struct sample){time_ns, each->sample.stack, thread, .cpu = NO_CPU};
         if (each->sample.stack || !scope->is_evented)
             vec_push(&scope->samples[kind], *each);
@@ -167,7 +169,8 @@ static void on_profile(void *reader)
 
 static bool sniff(struct bytes start)
 {
-    static const char *const keys[] = {"speedscope.app", "\"shared\"", "\"sampled\"", "\"evented\"", NULL};
+    static const char *const keys[] = {"speedscope.app", "\"shared\"", "\"sampled\"", "\"evented\"",
+                                       NULL};
     static const char *const keys_of_chrome[] = {"\"traceEvents\"", "\"ph\":", NULL};
     return json_sniff(start, keys) && !json_sniff(start, keys_of_chrome);
 }
@@ -182,11 +185,13 @@ static void add_samples(struct scope *scope)
             scope->fault = "a stack has a frame that is not among the shared ones";
             return;
         }
-        stacks[id] = builder_stack(builder, stacks[node.parent], scope->locations.items[node.frame]);
+        stacks[id] =
+            builder_stack(builder, stacks[node.parent], scope->locations.items[node.frame]);
     }
     for (size_t kind = COUNT_OF(scope->samples); kind--;) {
         vec_each (each, &scope->samples[kind])
-            each->sample.stack = each->sample.stack ? stacks[each->sample.stack] : importer_take_stack(&scope->importer);
+            each->sample.stack = each->sample.stack ? stacks[each->sample.stack]
+                                                    : importer_take_stack(&scope->importer);
         if (scope->samples[kind].count)
             weights_add(builder, &scope->samples[kind], units[kind].ours);
     }
@@ -216,8 +221,9 @@ static struct error *read_speedscope(struct reading *reading)
     if (!scope.fault)
         add_samples(&scope);
     if (scope.fault)
-        return error_failure("%s: %s, after %u whole profile%s; export it again", reading->input->name,
-                             scope.fault, scope.profiles, plural(scope.profiles));
+        return error_failure("%s: %s, after %u whole profile%s; export it again",
+                             reading->input->name, scope.fault, scope.profiles,
+                             plural(scope.profiles));
     return NULL;
 }
 

@@ -52,7 +52,8 @@ static int on_text(struct walk *walk, const char *text, size_t length, bool is_n
     walk->text.count = 0;
     text_append_prefix(&walk->text, text, length);
     const char *key = text_string(&walk->path) + walk->key_at;
-    walk->route->on_value(walk->reader, (struct json_value){key, text_string(&walk->text), is_number});
+    walk->route->on_value(walk->reader,
+                          (struct json_value){key, text_string(&walk->text), is_number});
     return true;
 }
 
@@ -132,7 +133,8 @@ static bool opens_document(const char *line, size_t length)
     for (size_t found = 0; found < sizeof marks && at < end && *at != '\n'; at++)
         if (!strchr(" \t\r", *at))
             marks[found++] = *at;
-    return (marks[0] == '{' && strchr("\"}", marks[1])) || (marks[0] == '[' && strchr("{]", marks[1]));
+    return (marks[0] == '{' && strchr("\"}", marks[1])) ||
+           (marks[0] == '[' && strchr("{]", marks[1]));
 }
 
 bool json_sniff(struct bytes start, const char *const *keys)
@@ -155,7 +157,8 @@ static struct bytes next_piece(struct importer *importer, struct lines *lines, b
     struct input *input = lines->input;
     for (;; importer_skip_line(importer, lines)) {
         struct bytes ahead = input_peek(input, LONGEST_KEY);
-        if (lines->encoding == ENCODING_UTF8 && (is_open || opens_document((const char *)ahead.data, ahead.size))) {
+        if (lines->encoding == ENCODING_UTF8 &&
+            (is_open || opens_document((const char *)ahead.data, ahead.size))) {
             input_skip(input, ahead.size);
             return ahead;
         }
@@ -171,8 +174,10 @@ static struct bytes next_piece(struct importer *importer, struct lines *lines, b
 static struct error *explain(struct walk *walk, const struct input *input, uint64_t offset)
 {
     unsigned char *message = yajl_get_error(walk->parser, false, NULL, 0);
-    const char *problem = walk->levels.count > DEEPEST ? "it nests too deeply" : (const char *)message;
-    struct error *error = error_failure("%s: its JSON is malformed at byte %" PRIu64 " (%.*s); mend it there, or save it again",
+    const char *problem =
+        walk->levels.count > DEEPEST ? "it nests too deeply" : (const char *)message;
+    struct error *error = error_failure("%s: its JSON is malformed at byte %" PRIu64
+                                        " (%.*s); mend it there, or save it again",
                                         input->name, offset, (int)strcspn(problem, "\n"), problem);
     yajl_free_error(walk->parser, message);
     return error;
@@ -182,12 +187,17 @@ struct error *json_walk(struct importer *importer, const struct json_route *rout
                         const char *wrapper, void *reader, bool *is_cut)
 {
     static const yajl_callbacks callbacks = {
-        .yajl_number = on_number, .yajl_string = on_string, .yajl_start_map = on_object,
-        .yajl_map_key = on_key, .yajl_end_map = on_end, .yajl_start_array = on_array,
+        .yajl_number = on_number,
+        .yajl_string = on_string,
+        .yajl_start_map = on_object,
+        .yajl_map_key = on_key,
+        .yajl_end_map = on_end,
+        .yajl_start_array = on_array,
         .yajl_end_array = on_end,
     };
     CLEANUP(walk_deinit) struct walk walk = {routes, wrapper, .reader = reader};
-    walk.parser = yajl_alloc(&callbacks, &(yajl_alloc_funcs){allocate, reallocate, release, NULL}, &walk);
+    walk.parser =
+        yajl_alloc(&callbacks, &(yajl_alloc_funcs){allocate, reallocate, release, NULL}, &walk);
     yajl_config(walk.parser, yajl_dont_validate_strings, true);
     yajl_config(walk.parser, yajl_allow_trailing_garbage, true);
     find_route(&walk);
@@ -196,7 +206,8 @@ struct error *json_walk(struct importer *importer, const struct json_route *rout
     lines_init(&lines, importer->reading->input);
     uint64_t offset = 0;
     struct bytes piece = {0};
-    for (; !walk.has_ended && (piece = next_piece(importer, &lines, offset)).size; offset += piece.size)
+    for (; !walk.has_ended && (piece = next_piece(importer, &lines, offset)).size;
+         offset += piece.size)
         if (yajl_parse(walk.parser, piece.data, piece.size) != yajl_status_ok)
             return explain(&walk, lines.input, offset + yajl_get_bytes_consumed(walk.parser));
 

@@ -35,12 +35,14 @@ static bool has_magic(struct bytes start, const char *magic)
 
 static bool sniff(struct bytes start)
 {
-    return has_magic(start, "PERFILE2") || has_magic(start, "2ELIFREP") || has_magic(start, "PERFFILE");
+    return has_magic(start, "PERFILE2") || has_magic(start, "2ELIFREP") ||
+           has_magic(start, "PERFFILE");
 }
 
 static struct error *damaged(const struct perf_file *file, const char *what)
 {
-    return error_failure("%s: %s, at or before byte %" PRIu64 "; copy the file again, or record again",
+    return error_failure("%s: %s, at or before byte %" PRIu64
+                         "; copy the file again, or record again",
                          file->layout.importer.reading->input->name, what, file->input->offset);
 }
 
@@ -72,7 +74,8 @@ static struct error *use_record(struct perf_file *file, struct perf_record recor
     } else if (record.type == RECORD_ATTRIBUTES) {
         struct cursor attributes = *in;
         cursor_skip(&attributes, 4); // its type comes before its size
-        attributes = (struct cursor){cursor_bytes(in, cursor_u32(&attributes)), .big_endian = in->big_endian};
+        attributes = (struct cursor){cursor_bytes(in, cursor_u32(&attributes)),
+                                     .big_endian = in->big_endian};
         if (!layout_add_event(&file->layout, attributes, *in))
             return damaged(file, "an event is malformed, or there are too many");
     }
@@ -83,13 +86,16 @@ static struct error *use_record(struct perf_file *file, struct perf_record recor
 static struct error *unpack(struct perf_file *file, struct perf_record packed)
 {
     struct cursor *body = &packed.body;
-    struct bytes piece = cursor_bytes(body, packed.type == RECORD_COMPRESSED ? cursor_left(body) : cursor_u64(body));
+    struct bytes piece =
+        cursor_bytes(body, packed.type == RECORD_COMPRESSED ? cursor_left(body) : cursor_u64(body));
     if (!file->decompressor && !(file->decompressor = decompressor_create(piece)))
         return damaged(file, "its records are compressed, but not with zstd");
     for (size_t made = 1; made;) {
         vec_reserve(&file->unpacked, file->unpacked.count + UNPACKED_PIECE);
-        made = decompressor_run(file->decompressor, &piece, file->unpacked.items + file->unpacked.count, UNPACKED_PIECE);
-        struct cursor in = {{file->unpacked.items, file->unpacked.count + made}, .big_endian = body->big_endian};
+        made = decompressor_run(file->decompressor, &piece,
+                                file->unpacked.items + file->unpacked.count, UNPACKED_PIECE);
+        struct cursor in = {{file->unpacked.items, file->unpacked.count + made},
+                            .big_endian = body->big_endian};
         size_t used = 0;
         uint16_t size;
         for (struct perf_record record; record = take_record(&in, &size), !in.failed; used = in.at)
@@ -126,7 +132,8 @@ static struct error *read_records(struct perf_file *file, uint64_t end, bool *is
         bool is_packed = record.type == RECORD_COMPRESSED || record.type == RECORD_COMPRESSED2;
         TRY((is_packed ? unpack : use_record)(file, record));
         uint64_t payload = record.type == RECORD_AUXTRACE       ? cursor_u64(&record.body)
-                           : record.type == RECORD_TRACING_DATA ? cursor_u32(&record.body) : 0;
+                           : record.type == RECORD_TRACING_DATA ? cursor_u32(&record.body)
+                                                                : 0;
         input_skip(input, size);
         if (!skip_to(input, input->offset + MIN(payload, INT64_MAX))) {
             *is_cut = true;
@@ -160,7 +167,8 @@ static struct error *read_events(struct perf_file *file, struct cursor *header)
     uint64_t size = cursor_u64(header);
     struct cursor all = read_section(file, header);
     while (cursor_left(&all)) {
-        struct cursor attributes = {cursor_bytes(&all, size - SECTION_SIZE), .big_endian = all.big_endian};
+        struct cursor attributes = {cursor_bytes(&all, size - SECTION_SIZE),
+                                    .big_endian = all.big_endian};
         if (!layout_add_event(&file->layout, attributes, read_section(file, &all)))
             return damaged(file, "an event is malformed, or there are too many");
     }
@@ -207,7 +215,8 @@ static struct error *read_perf_data(struct reading *reading)
 {
     struct bytes start = input_peek(reading->input, PIPE_HEADER_SIZE);
     CLEANUP(perf_file_deinit)
-    struct perf_file file = {.input = reading->input, .layout.big_endian = has_magic(start, "2ELIFREP")};
+    struct perf_file file = {.input = reading->input,
+                             .layout.big_endian = has_magic(start, "2ELIFREP")};
     importer_init(&file.layout.importer, reading, (struct run){0});
     file.samples.tasks.layout = &file.layout;
     file.queue.samples = &file.samples;
@@ -223,9 +232,10 @@ static struct error *read_perf_data(struct reading *reading)
     queue_finish(&file.queue);
     perf_samples_finish(&file.samples);
     if (is_cut)
-        builder_note(reading->builder, "Stop perf with Ctrl-C, and copy the whole file.",
-                     "%s was not finished, or has been cut short, so its last samples may be missing.",
-                     reading->input->name);
+        builder_note(
+            reading->builder, "Stop perf with Ctrl-C, and copy the whole file.",
+            "%s was not finished, or has been cut short, so its last samples may be missing.",
+            reading->input->name);
     return NULL;
 }
 

@@ -38,7 +38,8 @@ static void read_symbols(struct kernel *kernel, struct input *input, const char 
 
 static void load(struct kernel *kernel, struct builder *builder)
 {
-    AUTO_FREE char *path = perf_cache_path(profile_text(builder->profile, kernel->build_id), "kallsyms");
+    AUTO_FREE char *path =
+        perf_cache_path(profile_text(builder->profile, kernel->build_id), "kallsyms");
     struct input input;
     if (path && path_is_file(path)) {
         struct error *error = input_open(&input, path);

@@ -8,7 +8,7 @@
 // Set the first three members, if they are known; the rest start zeroed.
 struct kernel {
     string_id build_id;
-    string_id landmark; // a symbol, such as _text
+    string_id landmark;        // a symbol, such as _text
     uint64_t landmark_address; // in the run, since each boot moves the kernel
 
     bool is_loaded;

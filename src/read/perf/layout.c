@@ -136,8 +136,11 @@ void layout_read_feature(struct perf_layout *layout, uint64_t feature, struct cu
     } else if (feature == FEATURE_HOST) {
         run->host = read_string(layout, &in);
     } else if (feature == FEATURE_MACHINE) {
-        const char *name = profile_text(layout->importer.builder->profile, read_string(layout, &in));
-        run->machine = string_equals(name, "x86_64") ? EM_X86_64 : string_equals(name, "aarch64") ? EM_AARCH64 : EM_NONE;
+        const char *name =
+            profile_text(layout->importer.builder->profile, read_string(layout, &in));
+        run->machine = string_equals(name, "x86_64")    ? EM_X86_64
+                       : string_equals(name, "aarch64") ? EM_AARCH64
+                                                        : EM_NONE;
     } else if (feature == FEATURE_CPUS) {
         run->cpus = cursor_u32(&in);
     } else if (feature == FEATURE_COMMAND) {
@@ -148,31 +151,36 @@ void layout_read_feature(struct perf_layout *layout, uint64_t feature, struct cu
 }
 
 // The word that has so many of the event's `others` before it in a sample, or after it elsewhere.
-static uint64_t word_beside(struct perf_record record, const struct perf_event *event, uint64_t others)
+static uint64_t word_beside(struct perf_record record, const struct perf_event *event,
+                            uint64_t others)
 {
     struct cursor *in = &record.body;
     uint64_t distance = sizeof(uint64_t) * (uint64_t)__builtin_popcountll(event->fields & others);
     if (record.type != RECORD_SAMPLE && !event->ends_records)
         return 0;
-    cursor_skip(in, record.type == RECORD_SAMPLE ? distance : cursor_left(in) - distance - sizeof(uint64_t));
+    cursor_skip(in, record.type == RECORD_SAMPLE ? distance
+                                                 : cursor_left(in) - distance - sizeof(uint64_t));
     return cursor_u64(in);
 }
 
 // perf sees to it that the id is in the same place for all events.
-const struct perf_event *layout_event_of(const struct perf_layout *layout, struct perf_record record)
+const struct perf_event *layout_event_of(const struct perf_layout *layout,
+                                         struct perf_record record)
 {
     const struct perf_event *first = layout->events.items;
     if (layout->events.count == 1 || !(first->fields & (FIELD_IDENTIFIER | FIELD_ID)))
         return first;
     uint64_t others = first->fields & FIELD_IDENTIFIER ? 0
-                      : record.type == RECORD_SAMPLE ? FIELD_IP | FIELD_TID | FIELD_TIME | FIELD_ADDRESS
-                                                     : FIELD_STREAM | FIELD_CPU;
+                      : record.type == RECORD_SAMPLE
+                          ? FIELD_IP | FIELD_TID | FIELD_TIME | FIELD_ADDRESS
+                          : FIELD_STREAM | FIELD_CPU;
     return first + id_map_get(&layout->event_of_id, word_beside(record, first, others));
 }
 
 uint64_t layout_time_of(const struct perf_layout *layout, struct perf_record record)
 {
     const struct perf_event *event = layout_event_of(layout, record);
-    uint64_t others = record.type == RECORD_SAMPLE ? FIELD_IP | FIELD_TID : FIELD_ID | FIELD_STREAM | FIELD_CPU;
+    uint64_t others =
+        record.type == RECORD_SAMPLE ? FIELD_IP | FIELD_TID : FIELD_ID | FIELD_STREAM | FIELD_CPU;
     return event->fields & FIELD_TIME ? word_beside(record, event, others | FIELD_IDENTIFIER) : 0;
 }

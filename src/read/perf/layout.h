@@ -35,7 +35,7 @@ struct perf_event {
     string_id name;
     uint64_t period; // 0 if perf chose it as it went
     uint64_t fields, read_format, branch_format, register_mask;
-    bool is_dummy;  // it only brings mappings
+    bool is_dummy;     // it only brings mappings
     bool ends_records; // records other than samples end in some of its fields
 };
 
@@ -55,7 +55,8 @@ void layout_read_feature(struct perf_layout *layout, uint64_t feature, struct cu
 void layout_read_build_id(struct perf_layout *layout, struct perf_record record);
 
 // The event that a record of the kernel's came from. There must be one at least.
-const struct perf_event *layout_event_of(const struct perf_layout *layout, struct perf_record record);
+const struct perf_event *layout_event_of(const struct perf_layout *layout,
+                                         struct perf_record record);
 // 0 if the record has none.
 uint64_t layout_time_of(const struct perf_layout *layout, struct perf_record record);
 

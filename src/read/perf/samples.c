@@ -38,7 +38,8 @@ static uint64_t count_bits(uint64_t bits)
 static struct cursor take_rows(struct cursor *in, uint64_t rows, uint64_t words_in_row)
 {
     in->failed |= rows > UINT16_MAX;
-    return (struct cursor){cursor_bytes(in, rows * words_in_row * WORD), .big_endian = in->big_endian};
+    return (struct cursor){cursor_bytes(in, rows * words_in_row * WORD),
+                           .big_endian = in->big_endian};
 }
 
 static uint64_t word_if(struct cursor *in, bool is_there, uint64_t otherwise)
@@ -87,7 +88,8 @@ static bool decode(struct cursor in, const struct perf_event *event, struct raw_
     if (fields & FIELD_BRANCHES)
         raw->branches = take_branches(&in, event->branch_format);
     raw->register_kind = word_if(&in, fields & FIELD_REGISTERS, REGISTERS_NONE);
-    raw->registers = take_rows(&in, raw->register_kind != REGISTERS_NONE, count_bits(event->register_mask));
+    raw->registers =
+        take_rows(&in, raw->register_kind != REGISTERS_NONE, count_bits(event->register_mask));
     raw->stack = cursor_bytes(&in, word_if(&in, fields & FIELD_STACK, 0));
     uint64_t copied = word_if(&in, raw->stack.size, 0);
     raw->stack.size = MIN(raw->stack.size, copied);
@@ -100,8 +102,10 @@ static void push_address(struct perf_samples *samples, const struct raw_sample *
 {
     struct importer *importer = &samples->tasks.layout->importer;
     struct builder *builder = importer->builder;
-    location_id location = is_user ? address_space_locate(perf_tasks_space(&samples->tasks, raw->pid), builder, address, 1)
-                                   : kernel_locate(&samples->tasks.kernel, importer, address);
+    location_id location =
+        is_user
+            ? address_space_locate(perf_tasks_space(&samples->tasks, raw->pid), builder, address, 1)
+            : kernel_locate(&samples->tasks.kernel, importer, address);
     bool is_repeat = importer->locations.count && vec_last(&importer->locations) == location;
     const struct frame *frame = profile_inner_frame(builder->profile, location);
     if (!is_repeat || builder->profile->functions.items[frame->function].role == DWELL_ROLE_CODE)
@@ -110,7 +114,8 @@ static void push_address(struct perf_samples *samples, const struct raw_sample *
 
 // A precise event's address is older than its chain, which may by then have entered the kernel.
 // Returns whether any of it was the program's.
-static bool push_chain(struct perf_samples *samples, struct raw_sample *raw, bool was_user, bool takes_user)
+static bool push_chain(struct perf_samples *samples, struct raw_sample *raw, bool was_user,
+                       bool takes_user)
 {
     const u32_vec *stack = &samples->tasks.layout->importer.locations;
     bool is_user = was_user, is_first = true, has_user = false;
@@ -120,7 +125,9 @@ static bool push_chain(struct perf_samples *samples, struct raw_sample *raw, boo
             is_user = address == USER_MARKER;
         else if (address && (is_user ? takes_user : !was_user))
             push_address(samples, raw, is_user,
-                         !stack->count && is_user == was_user ? raw->ip : is_first ? address : call_of_return_address(address));
+                         !stack->count && is_user == was_user ? raw->ip
+                         : is_first                           ? address
+                                                              : call_of_return_address(address));
         is_first = address >= FIRST_MARKER;
         has_user |= is_user && !is_first;
     }
@@ -128,15 +135,18 @@ static bool push_chain(struct perf_samples *samples, struct raw_sample *raw, boo
 }
 
 // A killed recorder's file does not name its machine, but asks for registers as only one would.
-static const struct machine *machine_of(const struct perf_layout *layout, const struct perf_event *event)
+static const struct machine *machine_of(const struct perf_layout *layout,
+                                        const struct perf_event *event)
 {
     uint16_t named = importer_run(&layout->importer)->machine;
-    uint16_t guessed = event->register_mask == 0xff0fff ? EM_X86_64
-                       : (event->register_mask & 0x1ffffffff) == 0x1ffffffff ? EM_AARCH64 : EM_NONE;
+    uint16_t guessed = event->register_mask == 0xff0fff                      ? EM_X86_64
+                       : (event->register_mask & 0x1ffffffff) == 0x1ffffffff ? EM_AARCH64
+                                                                             : EM_NONE;
     return layout->big_endian ? NULL : machine_for(named ? named : guessed);
 }
 
-static bool can_unwind(struct perf_samples *samples, const struct perf_event *event, const struct raw_sample *raw)
+static bool can_unwind(struct perf_samples *samples, const struct perf_event *event,
+                       const struct raw_sample *raw)
 {
     struct importer *importer = &samples->tasks.layout->importer;
     if (!(event->fields & FIELD_STACK) || raw->register_kind == REGISTERS_NONE)
@@ -161,13 +171,16 @@ static void push_stack(struct perf_samples *samples, const struct perf_event *ev
         push_address(samples, raw, is_user, raw->ip);
     if (unwinds) {
         const struct machine *machine = samples->unwinder.machine;
-        struct snapshot snapshot = {perf_tasks_space(&samples->tasks, raw->pid), .time_ns = 1,
+        struct snapshot snapshot = {
+            perf_tasks_space(&samples->tasks, raw->pid), .time_ns = 1,
             .registers = registers_from_perf(machine, event->register_mask, &raw->registers)};
-        snapshot.stack = (struct stack_copy){snapshot.registers.values[machine->stack_pointer], raw->stack};
+        snapshot.stack =
+            (struct stack_copy){snapshot.registers.values[machine->stack_pointer], raw->stack};
         unwind(&samples->unwinder, &snapshot, &importer->locations);
     }
     // The processor's own record of calls gives each one's site and then its target.
-    for (bool has_leaf = is_user || has_user; !unwinds && cursor_left(&raw->branches); has_leaf = true) {
+    for (bool has_leaf = is_user || has_user; !unwinds && cursor_left(&raw->branches);
+         has_leaf = true) {
         uint64_t site = cursor_u64(&raw->branches), target = cursor_u64(&raw->branches);
         cursor_skip(&raw->branches, WORD);
         if (!has_leaf)
@@ -186,8 +199,11 @@ static void add_tallies(struct perf_samples *samples)
         const char *name = profile_text(builder->profile, event->name);
         bool has_periods = event->fields & FIELD_PERIOD || event->period > 1;
         vec_push(&samples->tally_of_event,
-                 event->is_dummy ? 0 : (uint32_t)tally_find(&samples->tallies, builder, name, has_periods));
-        importer_run(&layout->importer)->has_stacks |= !event->is_dummy && event->fields & FIELD_CHAIN;
+                 event->is_dummy
+                     ? 0
+                     : (uint32_t)tally_find(&samples->tallies, builder, name, has_periods));
+        importer_run(&layout->importer)->has_stacks |=
+            !event->is_dummy && event->fields & FIELD_CHAIN;
     }
 }
 
@@ -213,7 +229,8 @@ static void take_sample(struct perf_samples *samples, struct perf_record record)
                             importer_take_stack(&layout->importer),
                             perf_tasks_thread(&samples->tasks, raw.pid, raw.tid), .cpu = raw.cpu};
     size_t tally = samples->tally_of_event.items[event - layout->events.items];
-    tally_add(&samples->tallies.items[tally], layout->importer.builder, sample, (int64_t)raw.period);
+    tally_add(&samples->tallies.items[tally], layout->importer.builder, sample,
+              (int64_t)raw.period);
 }
 
 static void add_loss(int64_t *lost, struct cursor in)
@@ -248,9 +265,11 @@ void perf_samples_finish(struct perf_samples *samples)
     struct importer *importer = &samples->tasks.layout->importer;
     add_tallies(samples);
     tally_finish(&samples->tallies, importer->builder);
-    importer_run(importer)->tallies[DWELL_TALLY_LOST_SAMPLES] = MAX(samples->lost_records, samples->lost_samples);
+    importer_run(importer)->tallies[DWELL_TALLY_LOST_SAMPLES] =
+        MAX(samples->lost_records, samples->lost_samples);
     if (samples->malformed)
         builder_note(importer->builder, "Copy the file again, or record again.",
-                     "%s: %s malformed sample%s had to be left out.", importer->reading->input->name,
-                     format_count(samples->malformed).text, plural(samples->malformed));
+                     "%s: %s malformed sample%s had to be left out.",
+                     importer->reading->input->name, format_count(samples->malformed).text,
+                     plural(samples->malformed));
 }

@@ -124,7 +124,8 @@ static char *split_bracket(char *text)
         open--;
         depth += (text[open] == ')') - (text[open] == '(');
     }
-    if (text[open] != '(' || text[length - 1] != ')' || (open && !isblank((unsigned char)text[open - 1])))
+    if (text[open] != '(' || text[length - 1] != ')' ||
+        (open && !isblank((unsigned char)text[open - 1])))
         return NULL;
     text[open] = text[length - 1] = '\0';
     return text + open + 1;
@@ -188,13 +189,18 @@ static void end_sample(struct script *script)
         if (!printed->is_inlined || !outer || printed->address != printed[1].address) {
             caller = stack;
             outer = 0;
-            module = printed->module_path ? builder_module(builder, (struct module){.path = printed->module_path}) : 0;
+            module = printed->module_path
+                         ? builder_module(builder, (struct module){.path = printed->module_path})
+                         : 0;
         }
-        struct named_code code = {printed->symbol, .module_name = builder->profile->modules.items[module].name};
+        struct named_code code = {printed->symbol,
+                                  .module_name = builder->profile->modules.items[module].name};
         frame_id plain = importer_frame(importer, code);
-        outer = builder_frame(builder, (struct frame){builder->profile->frames.items[plain].function,
-                                                      printed->file, printed->line, .inlined_into = outer});
-        stack = builder_stack(builder, caller, builder_location(builder, module, NO_ADDRESS, outer));
+        outer = builder_frame(builder,
+                              (struct frame){builder->profile->frames.items[plain].function,
+                                             printed->file, printed->line, .inlined_into = outer});
+        stack =
+            builder_stack(builder, caller, builder_location(builder, module, NO_ADDRESS, outer));
     }
     script->sample.stack = stack ? stack : importer_take_stack(importer);
     tally_add(&script->tallies.items[script->tally], builder, script->sample, script->period);
@@ -217,7 +223,8 @@ static void begin_sample(struct script *script, const struct header *header)
                                   builder_string(importer->builder, header->command)),
         .cpu = header->cpu,
     };
-    script->tally = tally_find(&script->tallies, importer->builder, header->event, header->period >= 0);
+    script->tally =
+        tally_find(&script->tallies, importer->builder, header->event, header->period >= 0);
     script->period = header->period < 0 ? 1 : header->period;
     struct run *run = importer_run(importer);
     run->elapsed_ns = MAX(run->elapsed_ns, script->sample.time_ns);

@@ -47,7 +47,8 @@ void tally_finish(const tally_vec *tallies, struct builder *builder)
         if (tally->samples)
             metric->period = MAX(metric->period, tally->periods / tally->samples);
         // An old perf gives every tick of a clock the period 1.
-        if (tally->samples && metric->period == 1 && metric->unit == builder_string(builder, "nanoseconds")) {
+        if (tally->samples && metric->period == 1 &&
+            metric->unit == builder_string(builder, "nanoseconds")) {
             metric->name = tally->name;
             metric->unit = builder_string(builder, "count");
         }

@@ -35,7 +35,8 @@ static void read_jit_map(struct perf_process *process)
     if (!path_is_file(path))
         return;
     struct error *error = input_open(&input, path);
-    for (struct bytes piece; !error && (piece = input_peek(&input, 1)).size; input_skip(&input, piece.size))
+    for (struct bytes piece; !error && (piece = input_peek(&input, 1)).size;
+         input_skip(&input, piece.size))
         jit_map_append(&process->map, piece);
     jit_map_finish(&process->map);
     error_destroy(error ? error : input_close(&input));
@@ -51,7 +52,8 @@ static location_id locate_generated(struct generated_code *code, uint64_t addres
     const char *name = jit_map_find(&process->map, address);
     if (!name)
         return builder_placeholder(builder, DWELL_ROLE_UNKNOWN_CODE);
-    return importer_location(process->importer, (struct named_code){builder_string(builder, name),
+    return importer_location(process->importer,
+                             (struct named_code){builder_string(builder, name),
                                                  .module_name = builder_string(builder, "[jit]")});
 }
 
@@ -63,7 +65,8 @@ static struct perf_process *process_of(struct perf_tasks *tasks, uint32_t pid)
         vec_push(&tasks->processes, process);
         id_map_set(&tasks->process_of_pid, pid, (uint32_t)tasks->processes.count);
     }
-    struct perf_process *process = tasks->processes.items[id_map_get(&tasks->process_of_pid, pid) - 1];
+    struct perf_process *process =
+        tasks->processes.items[id_map_get(&tasks->process_of_pid, pid) - 1];
     process->space.generated = &process->generated;
     return process;
 }
@@ -76,7 +79,8 @@ const struct address_space *perf_tasks_space(struct perf_tasks *tasks, uint32_t 
 thread_id perf_tasks_thread(struct perf_tasks *tasks, uint32_t pid, uint32_t tid)
 {
     string_id name = id_map_get(&tasks->name_of_tid, tid);
-    return importer_thread(&tasks->layout->importer, pid, tid, name ? name : id_map_get(&tasks->name_of_tid, pid));
+    return importer_thread(&tasks->layout->importer, pid, tid,
+                           name ? name : id_map_get(&tasks->name_of_tid, pid));
 }
 
 // The name is "[kernel.kallsyms]_text", and the offset is where that symbol lay.
@@ -89,7 +93,8 @@ static void map_kernel(struct perf_tasks *tasks, struct module module, uint64_t 
     tasks->kernel.landmark = builder_string(builder, path + strlen(KERNEL_PATH));
     tasks->kernel.landmark_address = offset;
     tasks->kernel.build_id = module.build_id ? module.build_id
-        : id_map_get(&tasks->layout->build_id_of_path, builder_string(builder, KERNEL_PATH));
+                                             : id_map_get(&tasks->layout->build_id_of_path,
+                                                          builder_string(builder, KERNEL_PATH));
 }
 
 static void follow_mapping(struct perf_tasks *tasks, struct perf_record record)
@@ -118,9 +123,11 @@ static void follow_mapping(struct perf_tasks *tasks, struct perf_record record)
     if (!module.build_id)
         module.build_id = id_map_get(&layout->build_id_of_path, module.path);
     const char *path = profile_text(layout->importer.builder->profile, module.path);
-    bool is_file = string_equals(path, VDSO_NAME) || (*path != '[' && !string_starts_with(path, "//anon"));
-    struct mapping mapping = is_file ? importer_mapping(&layout->importer, module, start, end, offset)
-                                     : (struct mapping){.start = start, .end = end};
+    bool is_file =
+        string_equals(path, VDSO_NAME) || (*path != '[' && !string_starts_with(path, "//anon"));
+    struct mapping mapping = is_file
+                                 ? importer_mapping(&layout->importer, module, start, end, offset)
+                                 : (struct mapping){.start = start, .end = end};
     // Records come in order of time, so what a mapping replaces is never asked about again.
     struct address_space *space = &process_of(tasks, pid)->space;
     address_space_map(space, mapping, 0);
@@ -138,7 +145,8 @@ static void follow_name(struct perf_tasks *tasks, struct perf_record record)
     struct cursor *in = &record.body;
     struct importer *importer = &tasks->layout->importer;
     uint32_t pid = cursor_u32(in), tid = cursor_u32(in);
-    id_map_set(&tasks->name_of_tid, tid, layout_text(tasks->layout, cursor_bytes(in, cursor_left(in))));
+    id_map_set(&tasks->name_of_tid, tid,
+               layout_text(tasks->layout, cursor_bytes(in, cursor_left(in))));
     if (record.misc & MISC_EXEC) {
         empty_space(&process_of(tasks, pid)->space);
         id_map_set(&importer->processes, pid, 0);

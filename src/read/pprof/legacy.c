@@ -31,7 +31,8 @@ static uint64_t read_header(struct bytes start, struct legacy *legacy)
         uint64_t words[HEADER_WORDS];
         for (size_t i = 0; i < HEADER_WORDS; i++)
             words[i] = cursor_uint(&in, legacy->word_size);
-        if (!in.failed && !words[0] && words[1] == 3 && !words[2] && words[3] <= UINT32_MAX && !words[4])
+        if (!in.failed && !words[0] && words[1] == 3 && !words[2] && words[3] <= UINT32_MAX &&
+            !words[4])
             return words[3];
     }
     return 0;
@@ -74,7 +75,8 @@ static void read_map(struct legacy *legacy, struct input *input)
         line = trim(line);
         if (string_starts_with(line, "build="))
             build = builder_string(builder, line + strlen("build="));
-        uint64_t start = strtoull(line, &line, 16), end = *line == '-' ? strtoull(line + 1, &line, 16) : 0;
+        uint64_t start = strtoull(line, &line, 16),
+                 end = *line == '-' ? strtoull(line + 1, &line, 16) : 0;
         if (end <= start || strlen(line) < strlen(" r-xp ") || line[3] != 'x')
             continue;
         uint64_t offset = strtoull(line + strlen(" r-xp "), &line, 16);
@@ -84,11 +86,13 @@ static void read_map(struct legacy *legacy, struct input *input)
         }
         line = trim(line);
         bool is_in_build = string_starts_with(line, "$build");
-        AUTO_FREE char *path = string_format("%s%s", profile_text(builder->profile, is_in_build ? build : 0),
-                                             line + (is_in_build ? strlen("$build") : 0));
+        AUTO_FREE char *path =
+            string_format("%s%s", profile_text(builder->profile, is_in_build ? build : 0),
+                          line + (is_in_build ? strlen("$build") : 0));
         struct module module = {.path = builder_string(builder, path)};
         if (module.path)
-            address_space_map(&legacy->space, importer_mapping(&legacy->importer, module, start, end, offset), 0);
+            address_space_map(&legacy->space,
+                              importer_mapping(&legacy->importer, module, start, end, offset), 0);
     }
 }
 
@@ -100,9 +104,11 @@ static location_id locate(struct legacy *legacy, uint64_t address)
     if (legacy->space.current.count)
         return address_space_locate(&legacy->space, builder, address, 1);
     if (!catalog->given)
-        builder_note(builder, "Give the program with --exe.", "%s has no memory map, so its code has no names.",
+        builder_note(builder, "Give the program with --exe.",
+                     "%s has no memory map, so its code has no names.",
                      legacy->importer.reading->input->name);
-    module_id module = catalog->given ? catalog_module(catalog, builder, catalog->open.items[0]) : 0;
+    module_id module =
+        catalog->given ? catalog_module(catalog, builder, catalog->open.items[0]) : 0;
     return builder_location(builder, module, address, 0);
 }
 
@@ -110,7 +116,8 @@ static struct error *read_legacy(struct reading *reading)
 {
     struct input *input = reading->input;
     CLEANUP(legacy_deinit) struct legacy legacy = {0};
-    int64_t period = 1000 * (int64_t)read_header(input_peek(input, HEADER_WORDS * sizeof(uint64_t)), &legacy);
+    int64_t period =
+        1000 * (int64_t)read_header(input_peek(input, HEADER_WORDS * sizeof(uint64_t)), &legacy);
     input_skip(input, HEADER_WORDS * legacy.word_size);
     importer_init(&legacy.importer, reading, (struct run){.has_stacks = true});
     if (read_stacks(&legacy, input))
@@ -129,7 +136,8 @@ static struct error *read_legacy(struct reading *reading)
         struct sample sample = {NO_TIME, importer_take_stack(&legacy.importer),
                                 importer_thread(&legacy.importer, 0, 0, 0), NO_CPU,
                                 .count = (int64_t)MIN(words[0], (uint64_t)(INT64_MAX / period))};
-        builder_add_sample(reading->builder, sample, &(struct metric_value){metric, sample.count * period}, 1);
+        builder_add_sample(reading->builder, sample,
+                           &(struct metric_value){metric, sample.count * period}, 1);
     }
     return NULL;
 }

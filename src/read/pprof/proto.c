@@ -57,9 +57,10 @@ static bool sniff(struct bytes start)
 {
     struct cursor in = {.bytes = start};
     size_t fields = 0;
-    for (struct field field; fields++ < FIELDS_THAT_CONVINCE; ) {
+    for (struct field field; fields++ < FIELDS_THAT_CONVINCE;) {
         if (!next_field(&in, &field) || field.number >= PPROF_FIELDS ||
-            (field.number != PPROF_COMMENT && holds_bytes(field.number) != (field.wire_type == WIRE_BYTES)))
+            (field.number != PPROF_COMMENT &&
+             holds_bytes(field.number) != (field.wire_type == WIRE_BYTES)))
             return false;
         if (field.number == PPROF_SAMPLE_TYPE)
             return !numbers_in(field.bytes).failed && numbers_in(field.bytes).of[PPROF_TYPE_NAME];
@@ -148,15 +149,17 @@ static location_id make_location(struct pprof *pprof, struct bytes message)
         if (pprof->lines.count)
             mapping.module = builder_module(builder, module);
         else
-            mapping = importer_mapping(&pprof->importer, module, mapped.of[PPROF_MAPPING_START],
-                                       mapped.of[PPROF_MAPPING_END], mapped.of[PPROF_MAPPING_OFFSET]);
+            mapping =
+                importer_mapping(&pprof->importer, module, mapped.of[PPROF_MAPPING_START],
+                                 mapped.of[PPROF_MAPPING_END], mapped.of[PPROF_MAPPING_OFFSET]);
     }
     frame_id frame = 0;
     while (pprof->lines.count) {
         struct numbers line = numbers_in(vec_pop(&pprof->lines));
         function_id function = function_of(pprof, line.of[PPROF_LINE_FUNCTION], mapping.module);
-        frame = builder_frame(builder, (struct frame){function, builder->profile->functions.items[function].file,
-                                                      (uint32_t)line.of[PPROF_LINE_NUMBER], .inlined_into = frame});
+        frame = builder_frame(
+            builder, (struct frame){function, builder->profile->functions.items[function].file,
+                                    (uint32_t)line.of[PPROF_LINE_NUMBER], .inlined_into = frame});
     }
     uint64_t address = frame ? NO_ADDRESS : location.of[PPROF_LOCATION_ADDRESS] - mapping.bias;
     return builder_location(builder, mapping.module, address, frame);
@@ -167,10 +170,14 @@ static void add_column(struct pprof *pprof, size_t at)
     static const struct {
         const char *name;
         int64_t ns;
-    } times[] = {{"nanoseconds", 1}, {"microseconds", 1000}, {"milliseconds", NS_PER_MS}, {"seconds", NS_PER_SECOND}};
+    } times[] = {{"nanoseconds", 1},
+                 {"microseconds", 1000},
+                 {"milliseconds", NS_PER_MS},
+                 {"seconds", NS_PER_SECOND}};
     const struct table *period_types = &pprof->tables[PPROF_PERIOD_TYPE];
     struct numbers type = numbers_in(pprof->tables[PPROF_SAMPLE_TYPE].entries.items[at].message);
-    const char *name = text_at(pprof, type.of[PPROF_TYPE_NAME]), *unit = text_at(pprof, type.of[PPROF_TYPE_UNIT]);
+    const char *name = text_at(pprof, type.of[PPROF_TYPE_NAME]),
+               *unit = text_at(pprof, type.of[PPROF_TYPE_UNIT]);
     struct column *column = &pprof->columns.items[at];
     if (column->scale)
         return;
@@ -186,10 +193,14 @@ static void add_column(struct pprof *pprof, size_t at)
     if (counts_samples && pprof->columns.count > 1)
         return;
     if (period_types->entries.count &&
-        string_equals(name, text_at(pprof, numbers_in(period_types->entries.items[0].message).of[PPROF_TYPE_NAME])))
-        column->period = round_saturating((double)pprof->top.of[PPROF_PERIOD] * (double)column->scale);
+        string_equals(
+            name,
+            text_at(pprof, numbers_in(period_types->entries.items[0].message).of[PPROF_TYPE_NAME])))
+        column->period =
+            round_saturating((double)pprof->top.of[PPROF_PERIOD] * (double)column->scale);
     column->period = MAX(column->period, counts_samples);
-    column->metric = builder_metric(pprof->importer.builder, *name ? name : "cost", *unit ? unit : "count", column->period);
+    column->metric = builder_metric(pprof->importer.builder, *name ? name : "cost",
+                                    *unit ? unit : "count", column->period);
 }
 
 // The metric that pprof would show comes first.
@@ -203,7 +214,8 @@ static void add_columns(struct pprof *pprof)
     }
     vec_extend_to(&pprof->columns, count);
     for (size_t i = 0; i < count; i++)
-        if (numbers_in(types->entries.items[i].message).of[PPROF_TYPE_NAME] == pprof->top.of[PPROF_DEFAULT_TYPE])
+        if (numbers_in(types->entries.items[i].message).of[PPROF_TYPE_NAME] ==
+            pprof->top.of[PPROF_DEFAULT_TYPE])
             usual = i;
     add_column(pprof, usual);
     for (size_t i = 0; i < count; i++)
@@ -226,7 +238,7 @@ static void read_label(struct pprof *pprof, struct bytes message, struct labels 
     else if (string_equals(key, "thread") || string_equals(key, "thread_name"))
         labels->thread = string_at(pprof, label.of[PPROF_LABEL_TEXT]);
     else if (!pprof->other_label)
- pprof->other_label = key;
+        pprof->other_label = key;
 }
 
 static void read_locations(struct pprof *pprof, struct cursor *ids)
@@ -243,7 +255,8 @@ static void read_locations(struct pprof *pprof, struct cursor *ids)
 static void add_sample(struct pprof *pprof, struct labels labels)
 {
     struct sample sample = {NO_TIME, importer_take_stack(&pprof->importer), .cpu = NO_CPU};
-    sample.thread = importer_thread(&pprof->importer, labels.pid, labels.tid ? labels.tid : labels.thread, labels.thread);
+    sample.thread = importer_thread(&pprof->importer, labels.pid,
+                                    labels.tid ? labels.tid : labels.thread, labels.thread);
     size_t count = 0;
     for (size_t i = 0; i < pprof->columns.count; i++) {
         struct column *column = &pprof->columns.items[i];
@@ -270,7 +283,8 @@ static void read_sample(struct pprof *pprof, struct bytes message)
         else if (field.number == PPROF_SAMPLE_LABEL)
             read_label(pprof, field.bytes, &labels);
         while (field.number == PPROF_SAMPLE_VALUE && cursor_left(&numbers))
-            vec_push(&pprof->values, (struct metric_value){.value = (int64_t)cursor_varint(&numbers)});
+            vec_push(&pprof->values,
+                     (struct metric_value){.value = (int64_t)cursor_varint(&numbers)});
         in.failed |= numbers.failed;
     }
     if (in.failed || pprof->values.count != pprof->columns.count)
@@ -282,10 +296,12 @@ static void read_sample(struct pprof *pprof, struct bytes message)
 static struct error *read_pprof(struct reading *reading)
 {
     CLEANUP(pprof_deinit)
-    struct pprof pprof = {.whole = input_peek(reading->input, LARGEST_PROFILE + 1), .counting_column = NO_COLUMN};
+    struct pprof pprof = {.whole = input_peek(reading->input, LARGEST_PROFILE + 1),
+                          .counting_column = NO_COLUMN};
     if (pprof.whole.size > LARGEST_PROFILE)
-        return error_failure("%s: it is over %s, which is the most that dwell reads of a pprof file",
-                             reading->input->name, format_size(LARGEST_PROFILE).text);
+        return error_failure(
+            "%s: it is over %s, which is the most that dwell reads of a pprof file",
+            reading->input->name, format_size(LARGEST_PROFILE).text);
     index_fields(&pprof);
     importer_init(&pprof.importer, reading,
                   (struct run){.has_stacks = true,
@@ -298,10 +314,13 @@ static struct error *read_pprof(struct reading *reading)
         if (field.number == PPROF_SAMPLE)
             read_sample(&pprof, field.bytes);
     if (pprof.fault)
-        return error_failure("%s: %s, at or before byte %zu of the protobuf; fetch or copy the profile again",
-                             reading->input->name, pprof.fault, in.at);
+        return error_failure(
+            "%s: %s, at or before byte %zu of the protobuf; fetch or copy the profile again",
+            reading->input->name, pprof.fault, in.at);
     if (pprof.other_label)
- builder_note(reading->builder, "", "Samples that differ only in labels, such as '%s', are summed.", pprof.other_label);
+        builder_note(reading->builder, "",
+                     "Samples that differ only in labels, such as '%s', are summed.",
+                     pprof.other_label);
     if (pprof.top.of[PPROF_DROP_FRAMES])
         builder_note(reading->builder, "--hide takes a pattern too.",
                      "The profile asks pprof to drop some frames, and dwell shows them.");

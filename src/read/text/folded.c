@@ -9,7 +9,7 @@ struct folded {
     struct importer importer;
     struct lines lines;
     weighed_vec samples;
-    struct id_map sample_of_stack;   // counts from 1
+    struct id_map sample_of_stack; // counts from 1
     struct id_map location_of_name;
     VEC(struct possible_title {
         stack_id stack;
@@ -52,7 +52,8 @@ static bool sniff(struct bytes start)
         double cost;
         bool is_stack = split_cost(&line, &cost);
         // A single stack may be longer than all that is looked at.
-        is_stack |= !first.lines.has_line_end && first.lines.line.count > 10000 && strchr(line, ';');
+        is_stack |=
+            !first.lines.has_line_end && first.lines.line.count > 10000 && strchr(line, ';');
         stacks += is_stack;
         deep_stacks += is_stack && strchr(line, ';');
         others += !is_stack && *line && *line != '#';
@@ -99,7 +100,8 @@ static struct error *read_line(struct folded *folded, char *line)
         vec_push(&folded->titles, (struct possible_title){stack, folded->lines.number});
     if (!id_map_get(&folded->sample_of_stack, stack)) {
         thread_id thread = importer_thread(&folded->importer, 0, 0, 0);
-        vec_push(&folded->samples, (struct weighed){.sample = {NO_TIME, stack, thread, .cpu = NO_CPU}});
+        vec_push(&folded->samples,
+                 (struct weighed){.sample = {NO_TIME, stack, thread, .cpu = NO_CPU}});
         id_map_set(&folded->sample_of_stack, stack, (uint32_t)folded->samples.count);
     }
     folded->samples.items[id_map_get(&folded->sample_of_stack, stack) - 1].weight += cost;

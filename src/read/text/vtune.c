@@ -23,10 +23,10 @@ static const struct measure {
 struct table {
     struct importer importer;
     struct lines lines;
-    char delimiter;       // 0 for text
-    VEC(size_t) starts;   // of the columns of text, in characters
-    VEC(char *) fields;   // of the current line
-    size_t width; // how many fields the header has
+    char delimiter;     // 0 for text
+    VEC(size_t) starts; // of the columns of text, in characters
+    VEC(char *) fields; // of the current line
+    size_t width;       // how many fields the header has
     bool is_tree;
     size_t full_name, module, file; // columns; 0 where there is none
     size_t columns[COUNT_OF(measures)];

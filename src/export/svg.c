@@ -70,7 +70,8 @@ static void write_colour(FILE *out, const char *name)
     uint32_t hash = 0;
     for (; *name; name++)
         hash = (hash ^ (uint8_t)*name) * 0x9e3779b1;
-    fprintf(out, "#%02x%02x%02x", 240 + (hash >> 28), 150 + (hash >> 16 & 63), 70 + (hash >> 8 & 63));
+    fprintf(out, "#%02x%02x%02x", 240 + (hash >> 28), 150 + (hash >> 16 & 63),
+            70 + (hash >> 8 & 63));
 }
 
 static void write_box(FILE *out, const struct paths *paths, const struct brief_names *names,
@@ -116,7 +117,8 @@ static struct error *write_flame_graph(const struct export_job *job)
             WIDTH, height, WIDTH, height, MARGIN);
     AUTO_FREE char *title = string_format(
         "%s: %s%s", selection_metric_name(job->selection),
-        format_in_unit(selection_unit(job->selection), (double)paths.tree.nodes.items[0].total).text,
+        format_in_unit(selection_unit(job->selection), (double)paths.tree.nodes.items[0].total)
+            .text,
         paths.tree.is_estimated ? " (an estimate: the paths are inferred from arcs)" : "");
     write_text(out, title, WIDTH / 9);
     fputs("</text>\n", out);
@@ -126,4 +128,4 @@ static struct error *write_flame_graph(const struct export_job *job)
     return NULL;
 }
 
-const struct export_format flame_export = {"svg", .write = write_flame_graph};
+const struct export_format svg_export = {"svg", .write = write_flame_graph};

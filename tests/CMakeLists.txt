@@ -22,6 +22,7 @@ foreach(source IN LISTS test_sources)
         RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${area}")
     add_test(NAME "${area}/${name}" COMMAND ${target})
 endforeach()
+target_link_libraries(fuzz_findings_test PRIVATE dwell_fuzz_targets)
 target_sources(calls_arc_index_test PRIVATE ../runtime/core/arc_index.c)
 target_sources(zones_ring_test PRIVATE ../runtime/core/zone_writer.c)
 

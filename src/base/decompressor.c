@@ -1,5 +1,6 @@
 #include "base/decompressor.h"
 
+#include "base/limits.h"
 #include "base/vec.h"
 
 #define ZLIB_CONST
@@ -13,6 +14,7 @@ struct decompressor {
     z_stream gzip;
     bool is_between_streams;
     const char *damage;
+    uint64_t taken, made;
 };
 
 static bool is_zstd(struct bytes start)
@@ -87,7 +89,10 @@ size_t decompressor_run(struct decompressor *decompressor, struct bytes *in, uin
                         size_t room)
 {
     while (!decompressor->damage) {
+        size_t offered = in->size;
         size_t made = (decompressor->zstd ? step_zstd : step_gzip)(decompressor, in, out, room);
+        decompressor->taken += offered - in->size;
+        decompressor->made += made;
         if (made || !in->size)
             return made;
     }
@@ -102,4 +107,9 @@ const char *decompressor_damage(const struct decompressor *decompressor)
 bool decompressor_is_between_streams(const struct decompressor *decompressor)
 {
     return decompressor->is_between_streams;
+}
+
+bool decompressor_is_bomb(const struct decompressor *decompressor)
+{
+    return decompressor->made > LIMIT_FREE_EXPANSION && decompressor->made / LIMIT_EXPANSION_RATIO > decompressor->taken;
 }

@@ -1,6 +1,8 @@
 #include "base/input.h"
 
 #include "base/decompressor.h"
+#include "base/limits.h"
+#include "base/units.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -33,6 +35,9 @@ static struct error *explain_failure(const struct input *input)
 {
     if (input->read_errno)
         return error_failure("%s: cannot read it: %s", input->name, strerror(input->read_errno));
+    if (input->excess)
+        return error_failure("%s: by byte %" PRIu64 " it has over %s %s, which is dwell's limit; if it is a real profile, export a smaller part of it",
+                             input->name, input->offset, format_count((int64_t)input->limit).text, input->excess);
     const char *damage = input->decompressor ? decompressor_damage(input->decompressor) : NULL;
     if (damage)
         return error_failure("%s: its compressed data is damaged before byte %" PRIu64
@@ -41,9 +46,17 @@ static struct error *explain_failure(const struct input *input)
     return NULL;
 }
 
+void input_refuse(struct input *input, const char *excess, uint64_t limit)
+{
+    input->excess = excess;
+    input->limit = limit;
+    input->skipped = input->window.count;
+    input->ended = true;
+}
+
 bool input_has_failed(const struct input *input)
 {
-    return input->read_errno || (input->decompressor && decompressor_damage(input->decompressor));
+    return input->read_errno || input->excess || (input->decompressor && decompressor_damage(input->decompressor));
 }
 
 struct error *input_close(struct input *input)
@@ -99,6 +112,8 @@ static void read_more(struct input *input)
     size_t got = input->decompressor ? read_compressed(input, into) : read_file(input, into);
     input->window.count += got;
     input->ended = got == 0;
+    if (input->decompressor && decompressor_is_bomb(input->decompressor))
+        input_refuse(input, "bytes of data for each compressed one", LIMIT_EXPANSION_RATIO);
 }
 
 void input_decompress(struct input *input)

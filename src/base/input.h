@@ -25,6 +25,9 @@ struct input {
     uint8_t *compressed;
     struct bytes unused; // of `compressed`
     bool is_cut;         // the compressed data ended before its end
+
+    const char *excess; // what passed a limit
+    uint64_t limit;
 };
 
 // "-" is standard input. The path must outlive the input.
@@ -33,6 +36,8 @@ MUST_USE struct error *input_open(struct input *input, const char *path);
 void input_of_bytes(struct input *input, struct bytes bytes);
 // Reports any read that failed, and any damage to compressed data.
 MUST_USE struct error *input_close(struct input *input);
+// Ends the input, so that closing it reports an excess such as "bytes in one line".
+void input_refuse(struct input *input, const char *excess, uint64_t limit);
 // Whether closing it would report that.
 bool input_has_failed(const struct input *input);
 

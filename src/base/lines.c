@@ -1,6 +1,10 @@
 #include "base/lines.h"
 
+#include "base/limits.h"
+
 enum { HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00, SURROGATES = 0x400, REPLACEMENT = 0xfffd };
+
+enum { LOOK_AHEAD = 1 << 16 };
 
 void lines_init(struct lines *lines, struct input *input)
 {
@@ -14,9 +18,12 @@ void lines_init(struct lines *lines, struct input *input)
         if (start.size >= size && memcmp(start.data, marks[i], size) == 0) {
             lines->encoding = (enum text_encoding)i;
             input_skip(input, size);
-            return;
+            break;
         }
     }
+    struct bytes start = input_peek(input, LOOK_AHEAD);
+    bool is_of_old_mac = !memchr(start.data, '\n', start.size) && memchr(start.data, '\r', start.size);
+    lines->line_end = is_of_old_mac ? '\r' : '\n';
 }
 
 void lines_deinit(struct lines *lines)
@@ -28,8 +35,8 @@ void lines_deinit(struct lines *lines)
 static bool read_utf8(struct lines *lines, struct bytes ahead)
 {
     text_buffer *line = &lines->line;
-    for (; ahead.size; ahead = input_peek(lines->input, 1)) {
-        const uint8_t *end = memchr(ahead.data, '\n', ahead.size);
+    for (; ahead.size && line->count <= LIMIT_LINE_BYTES; ahead = input_peek(lines->input, 1)) {
+        const uint8_t *end = memchr(ahead.data, lines->line_end, ahead.size);
         size_t length = end ? (size_t)(end - ahead.data) : ahead.size;
         vec_reserve(line, line->count + length + 1);
         memcpy(line->items + line->count, ahead.data, length);
@@ -70,11 +77,11 @@ static void append_utf8(text_buffer *text, uint32_t character)
 
 static bool read_utf16(struct lines *lines)
 {
-    for (struct bytes ahead; (ahead = input_peek(lines->input, 4)).size;) {
+    for (struct bytes ahead; lines->line.count <= LIMIT_LINE_BYTES && (ahead = input_peek(lines->input, 4)).size;) {
         struct cursor in = {ahead, .big_endian = lines->encoding == ENCODING_UTF16_BIG};
         uint32_t character = decode_utf16(&in);
         input_skip(lines->input, in.at);
-        if (character == '\n')
+        if (character == lines->line_end)
             return true;
         append_utf8(&lines->line, character);
     }
@@ -91,6 +98,10 @@ char *lines_next(struct lines *lines)
     lines->has_line_end =
         lines->encoding == ENCODING_UTF8 ? read_utf8(lines, ahead) : read_utf16(lines);
     lines->number++;
+    if (line->count > LIMIT_LINE_BYTES) {
+        input_refuse(lines->input, "bytes in one line", LIMIT_LINE_BYTES);
+        return NULL;
+    }
     while (line->count && vec_last(line) == '\r')
         line->count--;
     return text_string(line);

@@ -1,4 +1,4 @@
-// The lines of a text file, however it was saved: ending in LF, CRLF or, the last, in nothing; in
+// The lines of a text file, however it was saved: ending in LF, CRLF, CR or, the last, in nothing; in
 // UTF-8 or UTF-16, which is told by its byte-order mark. Memory follows the longest line.
 #pragma once
 
@@ -10,6 +10,7 @@ enum text_encoding { ENCODING_UTF8, ENCODING_UTF16_LITTLE, ENCODING_UTF16_BIG };
 struct lines {
     struct input *input;
     enum text_encoding encoding;
+    uint8_t line_end;
     text_buffer line;  // the current one; its count includes any NULs that the file holds
     uint64_t number;   // of the current line, from 1
     bool has_line_end; // if not, the file may have been cut short

@@ -1,5 +1,6 @@
 #include "read/importer.h"
 
+#include "base/limits.h"
 #include "base/units.h"
 #include "symbols/names.h"
 
@@ -54,6 +55,13 @@ frame_id importer_frame(struct importer *importer, struct named_code code)
 location_id importer_location(struct importer *importer, struct named_code code)
 {
     return builder_location(importer->builder, 0, NO_ADDRESS, importer_frame(importer, code));
+}
+
+bool importer_allows_depth(const struct importer *importer, size_t depth)
+{
+    if (depth > LIMIT_STACK_DEPTH)
+        input_refuse(importer->reading->input, "frames in one stack", LIMIT_STACK_DEPTH);
+    return depth <= LIMIT_STACK_DEPTH;
 }
 
 stack_id importer_take_stack(struct importer *importer)

@@ -37,6 +37,8 @@ struct named_code {
 
 frame_id importer_frame(struct importer *importer, struct named_code code);
 location_id importer_location(struct importer *importer, struct named_code code);
+// If it does not, the input is refused.
+bool importer_allows_depth(const struct importer *importer, size_t depth);
 // Takes the stack out of `locations`. An empty one is "[unknown]".
 stack_id importer_take_stack(struct importer *importer);
 

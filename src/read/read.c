@@ -3,6 +3,7 @@
 #include "read/entries.h"
 #include "read/reader.h"
 
+#include "base/limits.h"
 #include "base/path.h"
 #include "base/text.h"
 
@@ -88,6 +89,13 @@ static struct error *explain_cut(const struct reading *reading, struct error *fo
                          name);
 }
 
+static void refuse_long_names(struct input *input, const struct strings *strings, size_t first)
+{
+    for (size_t id = first; id < strings->texts.count; id++)
+        if (strlen(strings_text(strings, (string_id)id)) > LIMIT_NAME_BYTES)
+            input_refuse(input, "bytes in one name", LIMIT_NAME_BYTES);
+}
+
 static struct error *read_file(const char *path, struct reading reading)
 {
     TRY(explain_missing_gmon(path, reading.options));
@@ -96,7 +104,10 @@ static struct error *read_file(const char *path, struct reading reading)
     reading.input = &input;
     input.progress = reading.options->progress;
     input_decompress(&input);
+    const struct strings *strings = &reading.builder->profile->strings;
+    size_t known_strings = strings->texts.count;
     struct error *format_error = read_any_format(reading);
+    refuse_long_names(&input, strings, known_strings);
     input_verify(&input);
     if (input.is_cut)
         format_error = explain_cut(&reading, format_error);

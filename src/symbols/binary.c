@@ -1,3 +1,4 @@
+#include "base/path.h"
 #include "symbols/binary.h"
 
 #include "base/text.h"
@@ -85,7 +86,9 @@ static struct error *translate_if_pe(struct binary *binary)
 
 struct error *binary_open(const char *path, struct binary **binary)
 {
-    // A path from a profile may name a FIFO, which must not block.
+    // A path from a profile may name a device, which opening could set off, or a FIFO.
+    if (access(path, F_OK) == 0 && !path_is_file(path))
+        return error_failure("%s: it is not a plain file, and so no program or library", path);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (descriptor < 0)
         return error_failure("%s: cannot open it: %s", path, strerror(errno));

@@ -16,6 +16,7 @@ const refusal = (contents) =>
 const WAYS = {
     clean: (text) => text,
     CRLF: (text) => text.replaceAll('\n', '\r\n'),
+    CR: (text) => text.replaceAll('\n', '\r'),
     'a byte-order mark': (text) => `\ufeff${text}`,
     'UTF-16': (text) => Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}`, 'utf16le'),
     'big-endian UTF-16': (text) => Buffer.from(`\ufeff${text}`, 'utf16le').swap16(),
@@ -38,7 +39,8 @@ for (const [format, { text, args, costs }] of Object.entries(SAMPLES))
 test('VTune with tabs, semicolons and decimal commas, or as text in columns', () => {
     const { costs } = SAMPLES['VTune hotspots'];
     for (const delimiter of ['\t', ';']) {
-        const rows = [['Function', 'CPU Time'], ['leaf', '1,234'], ['vtune: done'], [ODD, '0,020']];
+        const rows = [['Function', 'CPU Time'], ['leaf', '1,234'], ['vtune: done'],
+ ['Total', '1,254'], [ODD, '0,020']];
         assert.deepEqual(costsOf(read(rows.map((each) => each.join(delimiter)).join('\n'))), costs);
     }
     const columns = `Function             CPU Time  Module\n-------------------  --------  ------\nleaf                   1.234s  app\n${ODD}     0.020s  app\n`;

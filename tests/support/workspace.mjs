@@ -1,4 +1,5 @@
 // A scratch folder in which a test builds programs and runs dwell, as a plain user.
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 
@@ -6,6 +7,16 @@ import { built, copyForAnyone, projectRoot, scratchFolder } from './places.mjs';
 import { run, start } from './processes.mjs';
 
 const inTests = (file) => path.resolve(projectRoot, 'tests', file);
+
+const LARGEST_SEED = 64 << 10;
+
+/** Under ./dev fuzz, keeps the start of each file that a command names. */
+function keepSeeds(paths) {
+    for (const file of paths.filter((each) => fs.existsSync(each) && fs.statSync(each).isFile())) {
+        const seed = fs.readFileSync(file).subarray(0, LARGEST_SEED);
+        fs.writeFileSync(path.join(process.env.DWELL_SEEDS, createHash('sha1').update(seed).digest('hex')), seed);
+    }
+}
 
 /** Every `options` below is that of `run` in processes.mjs. Commands must exit 0 by default. */
 export class Workspace {
@@ -60,6 +71,7 @@ export class Workspace {
     }
 
     dwell(args, options) {
+        if (process.env.DWELL_SEEDS) keepSeeds(['dwell.out', ...args].map((each) => this.path(String(each))));
         return this.run([built('bin/dwell'), ...args], options);
     }
 

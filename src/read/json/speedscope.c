@@ -5,6 +5,7 @@
 
 struct node {
     uint32_t parent, frame;
+    uint32_t depth;
 };
 
 static const struct unit {
@@ -74,7 +75,8 @@ static void on_frame(void *reader)
 
 static void enter(struct scope *scope, uint32_t frame)
 {
-    struct node node = {scope->node, frame};
+    struct node node = {scope->node, frame, scope->nodes.items[scope->node].depth + 1};
+    if (importer_allows_depth(&scope->importer, node.depth))
     scope->node = hash_intern(&scope->node_index, &scope->nodes, &node, frame);
 }
 
@@ -95,6 +97,8 @@ static void on_stack(void *reader)
 static void on_weight(void *reader, struct json_value value)
 {
     struct scope *scope = reader;
+    if (!value.is_number)
+        scope->fault = "a weight is not a number";
     vec_extend_to(&scope->own, scope->weights + 1);
     scope->own.items[scope->weights++].weight = strtod(value.text, NULL);
 }

@@ -1,5 +1,6 @@
 #include "read/json/walk.h"
 
+#include "base/limits.h"
 #include "read/text/words.h"
 
 #include <inttypes.h>
@@ -19,6 +20,7 @@ struct walk {
     size_t key_at;
     const struct json_route *route; // of the next value
     bool has_ended;
+    size_t unbroken; // bytes since the last value, which the parser may be holding
     yajl_handle parser;
 };
 
@@ -47,6 +49,7 @@ static void find_route(struct walk *walk)
 
 static int on_text(struct walk *walk, const char *text, size_t length, bool is_number)
 {
+    walk->unbroken = 0;
     if (!walk->route->on_value)
         return true;
     walk->text.count = 0;
@@ -97,6 +100,7 @@ static int on_array(void *context)
 static int on_end(void *context)
 {
     struct walk *walk = context;
+    walk->unbroken = 0;
     struct level level = vec_pop(&walk->levels);
     walk->path.count = level.path_length;
     walk->key_at = MIN(walk->key_at, walk->path.count);
@@ -130,8 +134,8 @@ static bool opens_document(const char *line, size_t length)
 {
     const char *end = line + length, *at = line;
     char marks[2] = "";
-    for (size_t found = 0; found < sizeof marks && at < end && *at != '\n'; at++)
-        if (!strchr(" \t\r", *at))
+    for (size_t found = 0; found < sizeof marks && at < end && !strchr("\r\n", *at); at++)
+        if (!strchr(" \t", *at))
             marks[found++] = *at;
     return (marks[0] == '{' && strchr("\"}", marks[1])) ||
            (marks[0] == '[' && strchr("{]", marks[1]));
@@ -207,9 +211,13 @@ struct error *json_walk(struct importer *importer, const struct json_route *rout
     uint64_t offset = 0;
     struct bytes piece = {0};
     for (; !walk.has_ended && (piece = next_piece(importer, &lines, offset)).size;
-         offset += piece.size)
+         offset += piece.size) {
+        if (walk.unbroken > 8 * LIMIT_NAME_BYTES)
+            input_refuse(lines.input, "bytes in one string", 8 * LIMIT_NAME_BYTES);
+        walk.unbroken += piece.size;
         if (yajl_parse(walk.parser, piece.data, piece.size) != yajl_status_ok)
             return explain(&walk, lines.input, offset + yajl_get_bytes_consumed(walk.parser));
+}
 
     bool has_more = false;
     for (size_t at = yajl_get_bytes_consumed(walk.parser); at < piece.size; at++)

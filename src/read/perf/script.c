@@ -153,7 +153,7 @@ static bool read_frame(struct script *script, char *line)
     script->frames.count -= script->has_header_frame;
     script->has_header_frame = false;
     vec_push(&script->frames, frame);
-    return true;
+    return importer_allows_depth(&script->importer, script->frames.count);
 }
 
 // `-F +srcline` prints "FILE:LINE", or else "MODULE[ADDRESS]", under each frame.

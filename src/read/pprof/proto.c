@@ -243,7 +243,9 @@ static void read_label(struct pprof *pprof, struct bytes message, struct labels 
 
 static void read_locations(struct pprof *pprof, struct cursor *ids)
 {
-    while (cursor_left(ids)) {
+    while (cursor_left(ids) && !pprof->fault) {
+        if (!importer_allows_depth(&pprof->importer, pprof->importer.locations.count + 1))
+ pprof->fault = "a stack is too deep";
         struct entry *entry = find(pprof, PPROF_LOCATION, cursor_varint(ids));
         if (entry && !entry->made)
             entry->made = make_location(pprof, entry->message);

@@ -134,7 +134,7 @@ static struct error *read_rule(struct table *table)
     for (size_t at = 0; rule && rule[at]; at++)
         if (rule[at] == '-' && (at == 0 || rule[at - 1] == ' '))
             vec_push(&table->starts, at);
-    if (table->starts.count && !rule[strspn(rule, "- ")])
+    if (rule && table->starts.count && !rule[strspn(rule, "- ")])
         return NULL;
     return fail(table, "the header has no delimiter, and no dashes under it",
                 "save the report with `-format csv -csv-delimiter comma`");
@@ -220,7 +220,7 @@ static struct error *read_row(struct table *table, char *line)
     size_t indent = is_log ? 0 : split(table, line);
     while (!is_log && table->fields.count > table->width && !*vec_last(&table->fields))
         table->fields.count--;
-    if (is_log || table->fields.count == 1) {
+    if (is_log || table->fields.count == 1 || (!table->is_tree && string_equals(table->fields.items[0], "Total"))) {
         importer_skip_line(&table->importer, &table->lines);
         return NULL;
     }

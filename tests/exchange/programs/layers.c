@@ -33,9 +33,9 @@ int main(int argc, char **argv)
 {
     (void)argv;
     pid_t child = fork();
-    do {
+    for (int rounds = argc > 1 && child ? 1000 : 1; rounds > 0; rounds--) {
         outer();
         touch();
-    } while (argc > 1 && child);
+    }
     return child && wait(NULL) != child;
 }

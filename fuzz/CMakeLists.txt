@@ -1,0 +1,12 @@
+# The targets are a library, which the tests replay findings through. Only Clang has libFuzzer.
+add_library(dwell_fuzz_targets STATIC binaries.c profiles.c shared_memory.c targets.c)
+target_link_libraries(dwell_fuzz_targets PUBLIC dwell_tool)
+target_compile_definitions(dwell_fuzz_targets PRIVATE DWELL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+add_library(dwell_fuzz_main OBJECT main.c)
+if(DWELL_FUZZ)
+    target_compile_options(dwell_tool PUBLIC -fsanitize=fuzzer-no-link)
+    add_executable(dwell_fuzz)
+    target_link_libraries(dwell_fuzz PRIVATE dwell_fuzz_main dwell_fuzz_targets)
+    target_link_options(dwell_fuzz PRIVATE -fsanitize=fuzzer)
+endif()

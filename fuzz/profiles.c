@@ -1,0 +1,57 @@
+// Reads a profile, and puts whatever is accepted through the analyses that every report rests on.
+#include "analysis/audit.h"
+#include "analysis/call_graph.h"
+#include "analysis/estimated_tree.h"
+#include "format/encoder.h"
+#include "fuzz/targets.h"
+#include "read/reader.h"
+
+#include <zlib.h>
+
+// No mutation would get past a block's checksum.
+static void reseal_blocks(uint8_t *bytes, size_t size)
+{
+    for (size_t at = 0; at + DWELL_HEADER_SIZE < size; at++) {
+        struct cursor header = {{bytes, size}, .at = at + DWELL_HEADER_LENGTH_AT};
+        size_t length = DWELL_HEADER_SIZE + (size_t)cursor_u16(&header);
+        if (memcmp(bytes + at, DWELL_SYNC, DWELL_SYNC_SIZE) != 0 || at + length + DWELL_CHECKSUM_SIZE > size)
+            continue;
+        dwell_store_little_endian(bytes + at + length, (uint32_t)crc32_z(0, bytes + at, length), DWELL_CHECKSUM_SIZE);
+        at += length + DWELL_CHECKSUM_SIZE - 1;
+    }
+}
+
+static void analyse(const struct profile *profile)
+{
+    CLEANUP(notes_deinit) note_list notes = {0};
+    CLEANUP(selection_deinit) struct selection selection;
+    if (selection_init(&selection, profile, NULL, &(struct filters){0}, &notes))
+        abort();
+    CLEANUP(grouping_deinit) struct grouping grouping;
+    CLEANUP(call_graph_deinit) struct call_graph graph;
+    CLEANUP(call_tree_deinit) struct call_tree tree;
+    grouping_init(&grouping, &selection, BY(KEY_FUNCTION));
+    audit(&selection, grouping.keys, &notes);
+    call_graph_init(&graph, &grouping);
+    call_tree_build(&tree, &grouping);
+}
+
+void fuzz_reader(struct bytes input, const void *format)
+{
+    if (!input.size || !((const struct format *)format)->sniff(input))
+        return;
+    AUTO_FREE uint8_t *bytes = memcpy(NEW(uint8_t, input.size), input.data, input.size);
+    if (format == &capture_format)
+        reseal_blocks(bytes, input.size);
+
+    // The size chooses among the ways to read.
+    const char *path = fuzz_file((struct bytes){bytes, input.size});
+    const char *listing = DWELL_SOURCE_DIR "/fuzz/program.syms";
+    struct read_options options = {.detail = {.times = input.size % 2, .has_range = input.size % 7 == 0, .end_ns = 1000000},
+                                   .listings = {&listing, input.size % 3 != 0, 1}};
+    struct profile *profile = NULL;
+    error_destroy(read_profile(&(string_vec){&path, 1, 1}, &options, &profile));
+    if (profile)
+        analyse(profile);
+    profile_destroy(profile);
+}

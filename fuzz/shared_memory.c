@@ -1,0 +1,151 @@
+// The memory that a program shares with the recorder. It starts sound, and the input is a list of
+// scribbles on it, between which the recorder reads.
+#include "format/tick_ring.h"
+#include "format/zone_file.h"
+#include "fuzz/targets.h"
+#include "record/segment.h"
+#include "record/signal_sampler.h"
+#include "record/zone_drain.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+// Above any pid that Linux gives, so that no real process is asked about.
+enum { PID = 1 << 23, REGIONS = 4, PAGE = 4096, MOST_ROUNDS = 16 };
+#define HORIZON_NS 1000000
+
+struct stage {
+    struct session session;
+    struct processes processes;
+    struct image *image;
+    int capture, shared;
+    struct cursor scribbles;
+    size_t regions[REGIONS]; // where the parts that matter start
+    unsigned rounds;
+};
+
+static void put(const struct stage *stage, size_t offset, const void *bytes, size_t size)
+{
+    if (pwrite(stage->shared, bytes, size, (off_t)offset) != (ssize_t)size)
+        abort();
+}
+
+static void stage_init(struct stage *stage, struct bytes input, size_t size)
+{
+    static char *const command[] = {"program", NULL};
+    static const struct record_options options = {.command = command, .rate_hz = 1000};
+    session_init(&stage->session, &options);
+    stage->capture = open("/dev/null", O_WRONLY);
+    session_begin(&stage->session, stage->capture);
+    stage->processes = (struct processes){.session = &stage->session};
+    stage->image = processes_on_exec(&stage->processes, PID, "program", 0);
+    stage->scribbles = (struct cursor){.bytes = input};
+    stage->shared = memfd_create("shared", MFD_ALLOW_SEALING);
+    if (ftruncate(stage->shared, (off_t)size) != 0 || fcntl(stage->shared, F_ADD_SEALS, F_SEAL_SHRINK) != 0)
+        abort();
+}
+
+static void stage_deinit(struct stage *stage)
+{
+    processes_deinit(&stage->processes);
+    session_deinit(&stage->session);
+    close(stage->capture);
+    close(stage->shared);
+}
+
+// A scribble is a region, a word in it, a length and its bytes. One of no length ends a round.
+static bool scribble(struct stage *stage)
+{
+    struct cursor *in = &stage->scribbles;
+    if (!cursor_left(in) || stage->rounds++ == MOST_ROUNDS)
+        return false;
+    for (struct bytes bytes = {.size = 1}; bytes.size;) {
+        size_t offset = stage->regions[cursor_u8(in) % REGIONS];
+        offset += sizeof(uint32_t) * cursor_u8(in);
+        bytes = cursor_bytes(in, cursor_u8(in));
+        put(stage, offset, bytes.data, bytes.size);
+    }
+    return true;
+}
+
+void fuzz_segment(struct bytes input, const void *unused)
+{
+    (void)unused;
+    size_t log_at = 3 * PAGE, size = log_at + DWELL_LARGEST_CHUNK;
+    CLEANUP(stage_deinit) struct stage stage = {.regions = {0, PAGE, 2 * PAGE, log_at}};
+    stage_init(&stage, input, size);
+    struct dwell_segment header = {DWELL_SEGMENT_VERSION, PID, .first_chunk = PAGE, .used = size, .phase_chunk = log_at};
+    put(&stage, 0, &header, sizeof header);
+    for (size_t region = 1; region < REGIONS; region++) {
+        bool is_log = stage.regions[region] == log_at;
+        struct dwell_chunk chunk = {is_log ? DWELL_LARGEST_CHUNK : PAGE, is_log ? 0 : PID, .arc_count = 2};
+        put(&stage, stage.regions[region], &chunk, sizeof chunk);
+    }
+    struct segment segment;
+    if (!scribble(&stage) || !segment_open(&segment, dup(stage.shared), PID))
+        return;
+    do {
+        (void)phases_read(&stage.session.phases, &segment);
+        if (segment_find_new_arcs(&segment))
+            segment_locate_arcs(&segment, &stage.processes, stage.image, HORIZON_NS);
+        segment_drain_calls(&segment, &stage.session, !cursor_left(&stage.scribbles));
+    } while (scribble(&stage));
+    (void)phases_recorded_usage(&stage.session.phases, (struct usage){0});
+    segment_close(&segment);
+}
+
+void fuzz_zone_file(struct bytes input, const void *unused)
+{
+    (void)unused;
+    uint32_t words = DWELL_ZONE_SMALLEST_RING / sizeof(uint64_t), head = 16;
+    CLEANUP(stage_deinit)
+    struct stage stage = {.regions = {0, DWELL_ZONE_LABELS_AT, DWELL_ZONE_RINGS_AT,
+                                      DWELL_ZONE_RINGS_AT + sizeof(struct dwell_zone_ring)}};
+    stage_init(&stage, input, dwell_zone_ring_offset(words, 2));
+    struct dwell_zone_label label = {.size = sizeof label + 8};
+    struct dwell_zone_file header = {DWELL_ZONE_FILE_MAGIC, PID, .ring_words = words, .ring_count = 1, .label_bytes = label.size};
+    put(&stage, 0, &header, sizeof header);
+    put(&stage, DWELL_ZONE_LABELS_AT, &label, sizeof label);
+    put(&stage, DWELL_ZONE_RINGS_AT, &head, sizeof head);
+
+    AUTO_VEC string_vec variables = {0};
+    struct sampler *drain = zone_drain_open(&(struct sampler_target){&stage.processes, .variables = &variables});
+    int copy = dup(stage.shared);
+    if (!scribble(&stage) || !drain->adopt(drain, copy, PID))
+        close(copy);
+    do
+        drain->drain(drain, HORIZON_NS * (int64_t)stage.rounds);
+    while (scribble(&stage));
+    drain->finish(drain);
+    drain->destroy(drain);
+    vec_each (variable, &variables)
+        free((void *)*variable);
+}
+
+void fuzz_tick_ring(struct bytes input, const void *unused)
+{
+    (void)unused;
+    CLEANUP(stage_deinit) struct stage stage = {.regions = {0, PAGE, 2 * PAGE, 3 * PAGE}};
+    stage_init(&stage, input, REGIONS * PAGE);
+    struct dwell_tick_ring header = {DWELL_TICK_RING_MAGIC, PID, .head = 3 * PAGE};
+    put(&stage, 0, &header, sizeof header);
+    for (size_t region = 1; region < REGIONS; region++) {
+        struct dwell_tick_record record = {DWELL_TICK_SAMPLE + (region == 1), PAGE, .body_size = PAGE / 8};
+        put(&stage, stage.regions[region], &record, sizeof record);
+    }
+    AUTO_VEC string_vec variables = {0};
+    AUTO_VEC pollfd_vec wake_sources = {0};
+    struct sampler *sampler;
+    if (signal_sampler_open(&(struct sampler_target){&stage.processes, PID, true, &variables, &wake_sources}, &sampler))
+        abort();
+    int copy = dup(stage.shared);
+    if (!scribble(&stage) || !sampler->adopt(sampler, copy, PID))
+        close(copy);
+    do
+        sampler->drain(sampler, HORIZON_NS * (int64_t)stage.rounds);
+    while (scribble(&stage));
+    sampler->destroy(sampler);
+    vec_each (variable, &variables)
+        free((void *)*variable);
+}

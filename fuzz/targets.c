@@ -1,0 +1,55 @@
+#include "fuzz/targets.h"
+
+#include "base/text.h"
+#include "read/reader.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+const struct fuzz_target fuzz_targets[] = {
+    {"callgrind", fuzz_reader, &callgrind_format},
+    {"capture", fuzz_reader, &capture_format},
+    {"chrome", fuzz_reader, &chrome_format},
+    {"folded", fuzz_reader, &folded_format},
+    {"gmon", fuzz_reader, &gmon_format},
+    {"gperftools", fuzz_reader, &gperftools_format},
+    {"perf-data", fuzz_reader, &perf_data_format},
+    {"perf-script", fuzz_reader, &perf_script_format},
+    {"pprof", fuzz_reader, &pprof_format},
+    {"speedscope", fuzz_reader, &speedscope_format},
+    {"symbian", fuzz_reader, &symbian_format},
+    {"symbian-log", fuzz_reader, &symbian_log_format},
+    {"vtune", fuzz_reader, &vtune_format},
+    {"words", fuzz_reader, &words_format},
+    {"elf", fuzz_binary, ELFMAG},
+    {"pe", fuzz_binary, "MZ"},
+    {"listing", fuzz_listing, NULL},
+    {"jit-map", fuzz_jit_map, NULL},
+    {"expression", fuzz_expression, NULL},
+    {"segment", fuzz_segment, NULL},
+    {"zone-file", fuzz_zone_file, NULL},
+    {"tick-ring", fuzz_tick_ring, NULL},
+    {0},
+};
+
+const struct fuzz_target *fuzz_target_named(const char *name)
+{
+    for (const struct fuzz_target *target = fuzz_targets; target->name; target++)
+        if (string_equals(target->name, name))
+            return target;
+    return NULL;
+}
+
+const char *fuzz_file(struct bytes contents)
+{
+    static int descriptor = -1;
+    static char path[32];
+    if (descriptor < 0)
+        descriptor = memfd_create("input", 0);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
+    if (ftruncate(descriptor, (off_t)contents.size) != 0 ||
+        pwrite(descriptor, contents.data, contents.size, 0) != (ssize_t)contents.size)
+        abort();
+    return path;
+}

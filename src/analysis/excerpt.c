@@ -187,8 +187,9 @@ static void keep_zones_and_points(struct excerpt *excerpt)
 // The system's accounts cover a whole run, so they cannot be set against a part of it.
 static void keep_runs(struct copier *copier)
 {
+    AUTO_FREE struct run_members *members = find_run_members(copier->from);
     for (run_id id = 1; id < copier->from->runs.count; id++) {
-        run_id copy = copy_run(copier, id);
+        run_id copy = copy_run(copier, id, &members[id]);
         int64_t *tallies = copier->to->profile->runs.items[copy].tallies;
         tallies[DWELL_TALLY_KERNEL_NS] = tallies[DWELL_TALLY_CPU_NS] = 0;
     }

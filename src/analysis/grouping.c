@@ -19,6 +19,12 @@ void grouping_init(struct grouping *grouping, const struct selection *selection,
     for (size_t i = 0; i < nesting.count; i++)
         grouping->keys |= KEY_BIT(nesting.keys[i]);
     vec_extend_to(&grouping->groups, 1);
+    string_id host = 0;
+    vec_each (run, &selection->profile->runs) {
+        grouping->has_ranks |= run->rank_plus_one != 0;
+        grouping->has_many_hosts |= host && run->host && run->host != host;
+        host = host ? host : run->host;
+    }
 }
 
 void grouping_deinit(struct grouping *grouping)
@@ -145,6 +151,19 @@ static void append_code_name(const struct grouping *grouping, const struct group
         append_or(name, key == KEY_FILE ? file : module, "[unknown]");
 }
 
+// Across machines, processes may agree in both name and pid.
+static void append_process_name(const struct grouping *grouping, process_id id, text_buffer *name)
+{
+    const struct profile *profile = grouping->selection->profile;
+    const struct process *process = &profile->processes.items[id];
+    const struct run *run = &profile->runs.items[process->run];
+    append_or(name, profile_text(profile, process->name), "[unnamed]");
+    if (run->rank_plus_one)
+        text_append_format(name, " [rank %" PRIu32 "]", run->rank_plus_one - 1);
+    else if (grouping->has_many_hosts && run->host)
+        text_append_format(name, " [%s]", profile_text(profile, run->host));
+}
+
 void group_append_name(const struct grouping *grouping, group_id id, enum key key,
                        text_buffer *name)
 {
@@ -155,7 +174,7 @@ void group_append_name(const struct grouping *grouping, group_id id, enum key ke
     if (key == KEY_THREAD)
         append_or(name, *thread ? thread : process, "[unnamed]");
     else if (key == KEY_PROCESS)
-        append_or(name, process, "[unnamed]");
+        append_process_name(grouping, group->process, name);
     else if (key == KEY_PROGRAM)
         append_or(name, profile_text(profile, group->program), "[unnamed]");
     else if (key == KEY_CPU && group->cpu == NO_CPU)

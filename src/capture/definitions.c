@@ -39,6 +39,7 @@ void define_run(struct definitions *out, run_id id)
         [DWELL_RUN_STACK_BYTES] = run->stack_bytes,
         [DWELL_RUN_BIN_BYTES] = run->bin_bytes,
         [DWELL_RUN_BIN_RATE] = run->bin_rate,
+        [DWELL_RUN_RANK_PLUS_ONE] = run->rank_plus_one,
     };
     const char *texts[] = {
         [DWELL_RUN_COMMAND] = text(out, run->command),

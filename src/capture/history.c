@@ -135,6 +135,17 @@ void history_forget(struct history *history, int64_t before_ns)
         forget_unused_stacks(history);
 }
 
+void history_empty(struct history *history)
+{
+    while (history->oldest)
+        drop_oldest_page(history);
+    history->newest = NULL;
+    history->whole_from_ns = 0;
+    kept_events_empty(&history->events);
+    if (kept_stacks_want_sweeping(&history->stacks))
+        forget_unused_stacks(history);
+}
+
 void history_reader_init(struct history_reader *reader, const struct history *history)
 {
     *reader = (struct history_reader){.next_page = history->oldest};

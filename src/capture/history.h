@@ -56,6 +56,8 @@ void history_deinit(struct history *history);
 
 // Promises that no window will start earlier.
 void history_forget(struct history *history, int64_t before_ns);
+// Drops all that it holds, but for which zones are open. `events.will_be_emptied` must be set.
+void history_empty(struct history *history);
 
 void history_add_sample(struct history *history, const struct sample *sample,
                         const struct metric_value *values, size_t value_count);

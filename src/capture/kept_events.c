@@ -47,6 +47,7 @@ static void close_down_to(struct open_zones *open, uint32_t depth)
 void open_zones_follow(struct open_zones *open, const struct event *event)
 {
     bool knows_innermost = open->known.count && vec_last(&open->known).depth + 1 == open->depth;
+    open->latest_ns = MAX(open->latest_ns, event->time_ns);
     if (event->kind == DWELL_EVENT_BEGIN) {
         if (open->known.count < MOST_KNOWN_ZONES)
             vec_push(&open->known, (struct zone){.label = event->label, .depth = open->depth});
@@ -64,6 +65,14 @@ void open_zones_follow(struct open_zones *open, const struct event *event)
     }
 }
 
+struct open_zones open_zones_copy(const struct open_zones *open)
+{
+    struct open_zones copy = {.depth = open->depth, .latest_ns = open->latest_ns};
+    vec_each (zone, &open->known)
+        vec_push(&copy.known, *zone);
+    return copy;
+}
+
 static void free_oldest(struct kept_events *events)
 {
     struct kept_block *block = events->oldest;
@@ -72,13 +81,32 @@ static void free_oldest(struct kept_events *events)
     free(block);
 }
 
+static void forget_threads(open_zones_vec *threads)
+{
+    vec_each (open, threads)
+        vec_deinit(&open->known);
+    vec_deinit(threads);
+}
+
+// Returns the time of the block's latest event.
+static int64_t follow_block(open_zones_vec *threads, const struct kept_block *block)
+{
+    int64_t latest_ns = 0;
+    struct event_reader reader = {.in.bytes = {block->payload, block->size}};
+    for (struct event event; event_read(&reader, &event);) {
+        vec_extend_to(threads, (size_t)event.thread + 1);
+        open_zones_follow(&threads->items[event.thread], &event);
+        latest_ns = MAX(latest_ns, event.time_ns);
+    }
+    return latest_ns;
+}
+
 void kept_events_deinit(struct kept_events *events)
 {
     while (events->oldest)
         free_oldest(events);
-    vec_each (open, &events->open)
-        vec_deinit(&open->known);
-    vec_deinit(&events->open);
+    forget_threads(&events->open);
+    forget_threads(&events->open_at_end);
 }
 
 void kept_events_add(struct kept_events *events, struct bytes payload, int64_t now_ns)
@@ -89,17 +117,22 @@ void kept_events_add(struct kept_events *events, struct bytes payload, int64_t n
     *(events->oldest ? &events->newest->next : &events->oldest) = block;
     events->newest = block;
     events->bytes += sizeof *block + block->size;
+    if (events->will_be_emptied)
+        follow_block(&events->open_at_end, block);
 }
 
 int64_t kept_events_drop_oldest(struct kept_events *events)
 {
-    int64_t latest_ns = 0;
-    struct event_reader reader = {.in.bytes = {events->oldest->payload, events->oldest->size}};
-    for (struct event event; event_read(&reader, &event);) {
-        vec_extend_to(&events->open, (size_t)event.thread + 1);
-        open_zones_follow(&events->open.items[event.thread], &event);
-        latest_ns = MAX(latest_ns, event.time_ns);
-    }
+    int64_t latest_ns = follow_block(&events->open, events->oldest);
     free_oldest(events);
     return latest_ns;
+}
+
+void kept_events_empty(struct kept_events *events)
+{
+    while (events->oldest)
+        free_oldest(events);
+    forget_threads(&events->open);
+    vec_each (open, &events->open_at_end)
+        vec_push(&events->open, open_zones_copy(open));
 }

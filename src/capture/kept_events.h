@@ -28,9 +28,13 @@ bool event_read(struct event_reader *reader, struct event *event);
 struct open_zones {
     VEC(struct zone) known; // outermost first
     uint32_t depth;
+    int64_t latest_ns; // of the thread's events so far
 };
 
+typedef VEC(struct open_zones) open_zones_vec;
+
 void open_zones_follow(struct open_zones *open, const struct event *event);
+struct open_zones open_zones_copy(const struct open_zones *open);
 
 struct kept_block {
     struct kept_block *next;
@@ -43,10 +47,14 @@ struct kept_block {
 struct kept_events {
     struct kept_block *oldest, *newest;
     size_t bytes;
-    VEC(struct open_zones) open; // by thread, just before the oldest block
+    open_zones_vec open; // by thread, just before the oldest block
+    bool will_be_emptied;
+    open_zones_vec open_at_end; // after the newest block, if it will be emptied
 };
 
 void kept_events_deinit(struct kept_events *events);
 void kept_events_add(struct kept_events *events, struct bytes payload, int64_t now_ns);
 // Returns the time of the latest event in it.
 int64_t kept_events_drop_oldest(struct kept_events *events);
+// Drops all blocks without reading them, which would stall the recording.
+void kept_events_empty(struct kept_events *events);

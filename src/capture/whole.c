@@ -5,11 +5,6 @@
 #include "capture/writer.h"
 #include "profile/copier.h"
 
-// Rows of one table, among which are all those of one run.
-struct span {
-    size_t first, end;
-};
-
 struct run_spans {
     struct span samples, arcs, jumps, zones, points;
 };
@@ -27,14 +22,9 @@ static run_id run_of(const struct profile *profile, thread_id thread)
     return profile->processes.items[profile->threads.items[thread].process].run;
 }
 
-static void widen(struct span *span, size_t row)
-{
-    *span = (struct span){span->end ? span->first : row, row + 1};
-}
-
 #define FIND_SPANS(spans, profile, table)                     \
     for (size_t row = 0; row < (profile)->table.count; row++) \
-    widen(&(spans)[run_of(profile, (profile)->table.items[row].thread)].table, row)
+    span_widen(&(spans)[run_of(profile, (profile)->table.items[row].thread)].table, row)
 
 static stack_id write_stack(struct run_job *job, stack_id id)
 {
@@ -143,12 +133,12 @@ static void write_shared_rows(struct run_job *job)
 }
 
 static int write_run(int descriptor, const struct profile *profile, run_id run,
-                     const struct run_spans *spans)
+                     const struct run_members *members, const struct run_spans *spans)
 {
     CLEANUP(builder_deinit) struct builder own;
     builder_init(&own, (struct detail){0});
     struct run_job job = {.profile = profile, .copier = {.from = profile, .to = &own}};
-    run_id copy = copy_run(&job.copier, run);
+    run_id copy = copy_run(&job.copier, run, members);
     own.profile->runs.items[copy].has_plain_arcs = true;
     copy_metrics(&job.copier, DWELL_MOST_METRICS);
     job.writer = capture_writer_create(descriptor, own.profile, copy);
@@ -180,8 +170,9 @@ int capture_write_profile(int descriptor, const struct profile *profile)
     FIND_SPANS(spans, profile, jumps);
     FIND_SPANS(spans, profile, zones);
     FIND_SPANS(spans, profile, points);
+    AUTO_FREE struct run_members *members = find_run_members(profile);
     int failure = 0;
     for (run_id run = 1; run < profile->runs.count && !failure; run++)
-        failure = write_run(descriptor, profile, run, &spans[run]);
+        failure = write_run(descriptor, profile, run, &members[run], &spans[run]);
     return failure;
 }

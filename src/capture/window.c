@@ -32,6 +32,8 @@ static stack_id write_stack(struct replay *replay, stack_id id)
 // How much of the stretch that ends at `end_ns` lies in the window.
 static int64_t overlap_ns(const struct window *window, int64_t end_ns, int64_t length_ns)
 {
+    if (window->takes_all)
+        return length_ns;
     return MAX(MIN(end_ns, window->end_ns) - MAX(end_ns - length_ns, window->start_ns), 0);
 }
 
@@ -56,11 +58,11 @@ static void write_sample(struct replay *replay, const struct history_entry *entr
             return;
         count = share_of(count, inside_ns, values[0].value);
         values[0].value = inside_ns;
-    } else if (entry->time_ns < window->start_ns || entry->time_ns > window->end_ns) {
+    } else if (!window->takes_all && (entry->time_ns < window->start_ns || entry->time_ns > window->end_ns)) {
         return;
     }
     struct sample sample = {
-        .time_ns = MIN(entry->time_ns, window->end_ns) - window->start_ns,
+        .time_ns = MAX(MIN(entry->time_ns, window->end_ns) - window->start_ns, 0),
         .stack = write_stack(replay, (stack_id)number[0]),
         .thread = (thread_id)number[1],
         .cpu = (int32_t)number[2],
@@ -77,7 +79,7 @@ static void write_round_entry(struct replay *replay, const struct history_entry 
     int64_t round_ns = number[0];
     int64_t inside_ns = overlap_ns(&replay->window, entry->time_ns, round_ns);
     struct window_totals *totals = &replay->totals;
-    if (!inside_ns)
+    if (!inside_ns && !replay->window.takes_all)
         return;
     if (entry->kind == HISTORY_ARC) {
         capture_write_arc(replay->writer,

@@ -48,15 +48,16 @@ static void copy_event(struct cutter *cutter, const struct event *event)
         dwell_put_point(out, event->kind, time_ns, event->label, event->value);
 }
 
-// Begins again the zones that are open at the start.
+// Begins again the zones that are open at the start, from where the window before ended them.
 static void enter(struct cutter *cutter, thread_id thread)
 {
     struct passage *passage = &cutter->passages.items[thread];
+    uint64_t time_ns = (uint64_t)MAX(passage->open.latest_ns - cutter->window.start_ns, 0);
     uint32_t depth = 0;
     vec_each (zone, &passage->open.known) {
         if (zone->depth > depth)
             dwell_put_gap(output_for(cutter, thread), 0, depth, zone->depth - depth);
-        dwell_put_begin(output_for(cutter, thread), 0, zone->label);
+        dwell_put_begin(output_for(cutter, thread), time_ns, zone->label);
         if (zone->has_value)
             dwell_put_zone_value(output_for(cutter, thread), zone->value);
         if (zone->link)
@@ -68,6 +69,7 @@ static void enter(struct cutter *cutter, thread_id thread)
                       passage->open.depth - depth);
     passage->cut_at_start = (uint32_t)passage->open.known.count;
     cutter->totals->cut_zones += passage->cut_at_start;
+    cutter->totals->resumed_zones += passage->cut_at_start;
     cutter->totals->zones += passage->cut_at_start;
     passage->place = INSIDE;
 }
@@ -78,7 +80,7 @@ static void leave(struct cutter *cutter, thread_id thread)
     struct passage *passage = &cutter->passages.items[thread];
     struct open_zones *open = &passage->open;
     struct event end = {
-        .kind = DWELL_EVENT_END, .thread = thread, .time_ns = cutter->window.end_ns};
+        .kind = DWELL_EVENT_END, .thread = thread, .time_ns = MAX(cutter->window.end_ns, open->latest_ns)};
     cutter->totals->cut_zones += (int64_t)open->known.count - passage->cut_at_start;
     while (open->known.count) {
         uint32_t depth = vec_pop(&open->known).depth + 1;
@@ -103,7 +105,7 @@ static void take_event(struct cutter *cutter, const struct event *event)
 {
     vec_extend_to(&cutter->passages, (size_t)event->thread + 1);
     struct passage *passage = &cutter->passages.items[event->thread];
-    advance(cutter, event->thread, event->time_ns);
+    advance(cutter, event->thread, cutter->window.takes_all ? cutter->window.start_ns : event->time_ns);
     if (passage->place == INSIDE)
         copy_event(cutter, event);
     else if (event->kind == DWELL_EVENT_GAP)
@@ -123,11 +125,8 @@ void window_write_events(struct capture_writer *writer, const struct kept_events
                                              .window = window,
                                              .totals = totals,
                                              .out = capture_borrow_events(writer, 0)};
-    vec_each (open, &kept->open) {
-        vec_push(&cutter->passages, (struct passage){.open.depth = open->depth});
-        vec_each (zone, &open->known)
-            vec_push(&vec_last(&cutter->passages).open.known, *zone);
-    }
+    vec_each (open, &kept->open)
+        vec_push(&cutter->passages, (struct passage){.open = open_zones_copy(open)});
 
     for (const struct kept_block *block = kept->oldest; block; block = block->next) {
         struct event_reader reader = {.in.bytes = {block->payload, block->size}};

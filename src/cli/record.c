@@ -1,5 +1,6 @@
 #include "record/record.h"
 #include "record/installation.h"
+#include "record/output_name.h"
 
 #include "base/path.h"
 #include "base/text.h"
@@ -22,11 +23,14 @@
 enum { QUIET_START_MS = 500 };
 enum { DEFAULT_RATE = 1000, SMALLEST_STACK = 256 };
 enum { DEFAULT_LAST_MEMORY = 128 << 20, SMALLEST_LAST_MEMORY = 1 << 20, DEFAULT_MAX_SAVES = 20 };
+enum { SHORTEST_PIECE_MS = 100 };
 
 static struct record_options options = {.output = DEFAULT_OUTPUT};
 static int64_t stack_size = -1;
 static int64_t pid = -1, duration_ns = -1, rate_hz = -1;
 static int64_t last_ns = -1, last_memory = -1, max_saves = -1;
+static int64_t every_ns = -1;
+static const char *on_capture;
 static string_vec triggers;
 static bool opens_viewer;
 static int64_t zone_buffer_size = -1, level = -1;
@@ -96,6 +100,7 @@ static const char *flag_of_sampling(void)
         {"--kernel", options.samples_kernel},
         {flag_of_zones(), flag_of_zones() != NULL},
         {"--last", last_ns >= 0},
+        {"--every", every_ns >= 0},
     };
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         if (flags[i].is_given)
@@ -156,6 +161,15 @@ static struct error *read_flight_options(struct flight_options *flight)
     return NULL;
 }
 
+static struct error *check_every(void)
+{
+    if (every_ns >= 0 && every_ns < SHORTEST_PIECE_MS * NS_PER_MS)
+        return error_usage("--every takes a time of %dms or more, such as 10s", SHORTEST_PIECE_MS);
+    if (every_ns >= 0 && last_ns >= 0)
+        return error_usage("--every saves all of the run, and --last only some; leave one of them out");
+    return NULL;
+}
+
 // "1,234 samples and 56 calls in 1.23 s"
 static char *describe_progress(const struct record_progress *progress)
 {
@@ -185,7 +199,7 @@ static void announce_waiting(void *line, enum record_phase phase,
     (void)line;
     (void)progress;
     if (phase == RECORD_WAITING)
-        message_print("%s is complete; waiting for the program to end", options.output);
+        message_print("%s is complete; waiting for the program to end", options.every_ns ? "the last capture" : options.output);
 }
 
 static void show_progress(void *line, enum record_phase phase,
@@ -241,6 +255,11 @@ static void print_summary(const struct record_result *result)
                       strsignal(run->status));
 
     AUTO_FREE char *totals = describe_progress(&result->totals);
+    if (options.every_ns) {
+        message_print("recorded %s to %s numbered capture%s", totals,
+                      format_count(result->totals.pieces).text, plural(result->totals.pieces));
+        return;
+    }
     message_print("recorded %s to %s (%s)", totals, options.output,
                   format_size((double)result->totals.file_size).text);
 
@@ -255,22 +274,26 @@ static void print_summary(const struct record_result *result)
         message_print("to see the zones, run: %s --by zone", text_string(&next));
 }
 
-static struct error *make_capture(const string_vec *operands, int *status)
+static struct error *make_capture(const string_vec *operands, struct status_line *line, int *status)
 {
+    options.every_ns = MAX(every_ns, 0);
     options.rate_hz = rate_hz < 0 ? DEFAULT_RATE : rate_hz;
     options.pid = MAX(pid, 0);
     options.duration_ns = MAX(duration_ns, 0);
     options.sampler = (enum record_sampler)sampler;
     options.event = (enum record_event)event;
     TRY(read_flight_options(&options.flight));
+    TRY(check_every());
     TRY(exact_check_call(&options, flag_of_sampling()));
     TRY(check_duration_and_output());
-    if (serial_is_wanted())
-        return serial_record(&options, operands, flag_of_programs());
+    if (serial_is_wanted()) {
+        TRY(serial_record(&options, operands, flag_of_programs()));
+        handover_add(options.handover, options.output);
+        return NULL;
+    }
     TRY(check_call(operands));
     AUTO_FREE char *runtime = installation_runtime();
     bool is_watched = isatty(STDERR_FILENO);
-    struct status_line line = {0};
     struct record_options wanted = options;
     wanted.command = (char *const *)operands->items;
     wanted.runtime = runtime;
@@ -280,15 +303,17 @@ static struct error *make_capture(const string_vec *operands, int *status)
     wanted.zones.level = level;
     wanted.observe = is_watched ? show_progress : announce_waiting;
     wanted.announce = announce;
-    wanted.observer = &line;
+    wanted.observer = line;
 
     struct record_result result;
     struct error *error =
         exact_is_wanted() ? exact_record(&wanted, &result) : record(&wanted, &result);
-    status_line_hide(&line);
+    status_line_hide(line);
     *status = result.exit_status;
     if (error)
         return error;
+    if (exact_is_wanted())
+        handover_add(options.handover, options.output);
     print_notes(&result);
     if (is_watched && !opens_viewer)
         print_summary(&result);
@@ -296,14 +321,31 @@ static struct error *make_capture(const string_vec *operands, int *status)
     return NULL;
 }
 
+static struct error *record_and_hand_over(const string_vec *operands, int *status)
+{
+    static struct status_line line;
+    static struct handover handover = {.announce = announce, .observer = &line};
+    options.handover = &handover;
+    struct error *error = on_capture ? handover_set_command(&handover, on_capture) : NULL;
+    if (!error)
+        error = make_capture(operands, &line, status);
+    handover_finish(&handover);
+    return error;
+}
+
 static struct error *run_record(const string_vec *operands, int *status)
 {
+    static char *output;
+    TRY(output_name_expand(options.output, &output));
+    options.output = output;
     if (!opens_viewer)
-        return make_capture(operands, status);
+        return record_and_hand_over(operands, status);
+    if (every_ns >= 0)
+        return error_usage("--every saves many captures; open some with `dwell view`");
     if (last_ns >= 0)
         return error_usage("--last may save many captures, or none; open one with `dwell view`");
     TRY(view_check_available());
-    TRY(make_capture(operands, status));
+    TRY(record_and_hand_over(operands, status));
     return view_files(&(string_vec){&(const char *){options.output}, 1, 1});
 }
 
@@ -344,6 +386,14 @@ static const struct cli_option flight_options[] = {
     {0},
 };
 
+static const struct cli_option fleet_options[] = {
+    {"every", 0, "TIME", "save a numbered capture every TIME, with no gap between them",
+     .duration_ns = &every_ns},
+    {"on-capture", 0, "COMMAND", "run COMMAND with the path of each finished capture",
+     .text = &on_capture},
+    {0},
+};
+
 static const struct cli_option zone_options[] = {
     {"level", 0, "N", "record only the zones of level N and below", .count = &level},
     {"zone-buffer", 0, "SIZE", "each thread's buffer, in which a zone takes 16 bytes (4M)",
@@ -366,6 +416,8 @@ const struct command record_command = {
             {"dwell record -F 10k -o fast.dwell -- ./app", "sample a short run more often"},
             {"dwell record -p 1234 --duration 10", "record ten seconds of a running process"},
             {"dwell record --last 5s --trigger 'frame>33ms' ./game", "catch a slow frame"},
+            {"dwell record --every 10s --on-capture ./push.sh ./app", "hand on a capture every ten seconds"},
+            {"mpirun dwell record -o rank%r.dwell ./app", "a file for each rank; %h is the host, %p a pid"},
             {"dwell record --cache -- ./app", "count instructions and cache misses, line by line"},
             {"dwell record --serial /dev/ttyUSB0 --exe app.elf", "listen to a device"},
             {0},
@@ -373,6 +425,7 @@ const struct command record_command = {
     .groups = (const struct option_group[]){{"Options", recording_options},
                                             {"Zones", zone_options},
                                             {"Flight recorder", flight_options},
+{"Many machines", fleet_options},
                                             {"Counting with Valgrind", exact_options},
                                             {"Devices", serial_options},
                                             {0}},

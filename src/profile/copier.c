@@ -24,11 +24,22 @@ string_id copy_string(struct copier *copier, string_id id)
     return builder_string(copier->to, text(copier, id));
 }
 
-static void copy_threads(struct copier *copier, run_id run, run_id copy)
+struct run_members *find_run_members(const struct profile *profile)
+{
+    struct run_members *members = NEW(struct run_members, profile->runs.count);
+    const struct process *processes = profile->processes.items;
+    for (process_id id = 1; id < profile->processes.count; id++)
+        span_widen(&members[processes[id].run].processes, id);
+    for (thread_id id = 1; id < profile->threads.count; id++)
+        span_widen(&members[processes[profile->threads.items[id].process].run].threads, id);
+    return members;
+}
+
+static void copy_threads(struct copier *copier, run_id run, run_id copy, const struct run_members *members)
 {
     const struct profile *from = copier->from;
     CLEANUP(id_map_deinit) struct id_map processes = {0};
-    for (process_id id = 1; id < from->processes.count; id++) {
+    for (size_t id = members->processes.first; id < members->processes.end; id++) {
         struct process process = from->processes.items[id];
         if (process.run != run)
             continue;
@@ -36,7 +47,7 @@ static void copy_threads(struct copier *copier, run_id run, run_id copy)
         process.name = copy_string(copier, process.name);
         id_map_set(&processes, id, builder_add_process(copier->to, process));
     }
-    for (thread_id id = 1; id < from->threads.count; id++) {
+    for (size_t id = members->threads.first; id < members->threads.end; id++) {
         struct thread thread = from->threads.items[id];
         if (from->processes.items[thread.process].run != run)
             continue;
@@ -46,14 +57,14 @@ static void copy_threads(struct copier *copier, run_id run, run_id copy)
     }
 }
 
-run_id copy_run(struct copier *copier, run_id id)
+run_id copy_run(struct copier *copier, run_id id, const struct run_members *members)
 {
     struct run run = copier->from->runs.items[id];
     string_id *texts[] = {&run.source, &run.format, &run.command, &run.host, &run.sampler};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = copy_string(copier, *texts[i]);
     run_id copy = builder_add_run(copier->to, run);
-    copy_threads(copier, id, copy);
+    copy_threads(copier, id, copy, members);
     return copy;
 }
 

@@ -11,11 +11,28 @@ struct copier {
     struct id_map threads, modules, functions, frames, locations, labels;
 };
 
+// Rows of one table, among which are all those of one run.
+struct span {
+    size_t first, end;
+};
+
+static inline void span_widen(struct span *span, size_t row)
+{
+    *span = (struct span){span->end ? span->first : row, row + 1};
+}
+
+struct run_members {
+    struct span processes, threads;
+};
+
+// By run, so that copying many runs does not search all rows for each. The result is the caller's.
+struct run_members *find_run_members(const struct profile *profile);
+
 void copier_deinit(struct copier *copier);
 
 string_id copy_string(struct copier *copier, string_id id);
 // With its processes and threads.
-run_id copy_run(struct copier *copier, run_id id);
+run_id copy_run(struct copier *copier, run_id id, const struct run_members *members);
 // Of a run that has been copied.
 thread_id copy_thread(const struct copier *copier, thread_id id);
 module_id copy_module(struct copier *copier, module_id id);

@@ -30,6 +30,7 @@ struct run {
     bool has_plain_arcs; // each is a call, and none the half of an entry (read/entries.h)
     // An arc bears no cost for calls that re-enter a running function.
     bool counts_recursion_once;
+    uint32_t rank_plus_one; // in an MPI job
     uint32_t cpus;
     uint32_t stack_bytes; // the most that one sample copied
     uint32_t bin_bytes;   // of code to a histogram's bin, cut down to whole halfwords

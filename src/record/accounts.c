@@ -61,6 +61,20 @@ void accounts_settle_time(struct session *session, struct usage usage)
     note_missed_time(session, unseen_ns - kernel_ns, cpu_ns);
 }
 
+void accounts_keep(const struct session *session, struct usage usage, struct account *accounted)
+{
+    usage = phases_recorded_usage(&session->phases, usage);
+    // A process's accounts are out of sight between its end and its parent's wait for it.
+    struct account before = *accounted;
+    struct account now = {MAX(usage.cpu_ns, before.cpu_ns), MAX(usage.system_ns, before.system_ns),
+                          session->sampled_cpu_ns, session->lost_cpu_ns};
+    history_add_account(session->history, (struct account){now.cpu_ns - before.cpu_ns,
+                                                           now.system_ns - before.system_ns,
+                                                           now.sampled_ns - before.sampled_ns,
+                                                           now.lost_ns - before.lost_ns});
+    *accounted = now;
+}
+
 static void note_survivors(const struct processes *processes)
 {
     int64_t count = 0;

@@ -1,10 +1,7 @@
 #include "record/flight.h"
 
-#include "base/path.h"
 #include "base/text.h"
-#include "record/capture_file.h"
-
-#include <unistd.h>
+#include "record/accounts.h"
 
 // Other threads' events, and the pieces of their waits, arrive a little after the cause.
 #define SETTLING_NS (100 * NS_PER_MS)
@@ -22,8 +19,7 @@ static const struct record_options *options_of(const struct flight *flight)
 static struct flight_window window_up_to(const struct flight *flight, int64_t end_ns, char *reason)
 {
     end_ns = MAX(end_ns, 0);
-    return (struct flight_window){MAX(end_ns - options_of(flight)->flight.window_ns, 0), end_ns,
-                                  reason};
+    return (struct flight_window){MAX(end_ns - options_of(flight)->flight.window_ns, 0), end_ns, .reason = reason};
 }
 
 // Takes the reason over. The time may be the program's word, so it is not left to lie ahead.
@@ -159,16 +155,6 @@ void flight_deinit(struct flight *flight)
     vec_deinit(&flight->zone_limits);
 }
 
-struct error *flight_check_output(const char *output)
-{
-    if (access(output, F_OK) == 0 && !path_is_file(output))
-        return error_failure("%s: --last saves numbered files beside it, so it must be a plain "
-                             "file; choose another with -o",
-                             output);
-    CLEANUP(capture_file_close) struct capture_file file = {.descriptor = -1};
-    return capture_file_open(&file, output);
-}
-
 bool flight_advance(struct flight *flight, int64_t horizon_ns)
 {
     int64_t now_ns = horizon_ns - flight->processes->session->start_ns;
@@ -178,21 +164,6 @@ bool flight_advance(struct flight *flight, int64_t horizon_ns)
         !waiting_request(flight, FLIGHT_SIGNALLED, 0))
         request(flight, FLIGHT_SIGNALLED, now_ns, string_copy("the recorder was sent SIGUSR1"));
     return now_ns - flight->history.round_start_ns >= SHORTEST_ROUND_NS;
-}
-
-static void keep_accounts(struct flight *flight, struct usage usage)
-{
-    const struct session *session = flight->processes->session;
-    usage = phases_recorded_usage(&session->phases, usage);
-    // A process's accounts are out of sight between its end and its parent's wait for it.
-    struct account before = flight->accounted;
-    struct account now = {MAX(usage.cpu_ns, before.cpu_ns), MAX(usage.system_ns, before.system_ns),
-                          session->sampled_cpu_ns, session->lost_cpu_ns};
-    history_add_account(&flight->history, (struct account){now.cpu_ns - before.cpu_ns,
-                                                           now.system_ns - before.system_ns,
-                                                           now.sampled_ns - before.sampled_ns,
-                                                           now.lost_ns - before.lost_ns});
-    flight->accounted = now;
 }
 
 static void save_request(struct flight *flight, struct flight_request *waiting)
@@ -222,7 +193,7 @@ static int64_t earliest_needed_ns(const struct flight *flight, int64_t now_ns)
 
 void flight_end_round(struct flight *flight, struct usage usage)
 {
-    keep_accounts(flight, usage);
+    accounts_keep(flight->processes->session, usage, &flight->accounted);
     saver_attend(&flight->saver, options_of(flight), false);
     int64_t now_ns = flight->history.round_start_ns = flight->history.round_end_ns;
     vec_each (waiting, &flight->requests)

@@ -36,8 +36,6 @@ struct flight {
 // here on FLIGHT_SIGNAL is the flight recorder's.
 void flight_init(struct flight *flight, struct processes *processes);
 void flight_deinit(struct flight *flight);
-// Fails if the captures could not be written. It leaves nothing on the disk.
-MUST_USE struct error *flight_check_output(const char *output);
 
 // Comes before all that happened up to `horizon_ns` is taken in. Returns true if that should end a
 // round, for which call counts are read and the writer is flushed.

@@ -35,13 +35,27 @@ static void note_window(struct session *session, struct flight_window wanted, st
                      format_duration((double)(wanted.end_ns - wanted.start_ns)).text);
 }
 
+// A piece does not say where it lay, or adding up a day's pieces would give thousands of notes.
+static void note_piece(struct session *session, bool has_lost_start, int64_t resumed_zones)
+{
+    if (resumed_zones)
+        builder_note(&session->builder, "",
+                     "%s zone%s began in an earlier capture, and count%s in both, with the time "
+                     "spent in each.", format_count(resumed_zones).text, plural(resumed_zones),
+                     resumed_zones == 1 ? "s" : "");
+    if (has_lost_start)
+        builder_note(&session->builder, "Record fewer zones, or write to a faster disk.",
+                     "The start of a capture is lost: memory ran out while the one before it was "
+                     "being written.");
+}
+
 // Returns 0 or an errno.
 static int write_window(struct processes *processes, struct flight_window wanted, int descriptor)
 {
     struct session *session = processes->session;
     wanted.start_ns = MIN(MAX(wanted.start_ns, session->history->forgotten_ns), wanted.end_ns);
     int64_t start_ns = MIN(MAX(wanted.start_ns, session->history->whole_from_ns), wanted.end_ns);
-    struct window window = {start_ns, wanted.end_ns, session->wall_metric};
+    struct window window = {start_ns, wanted.end_ns, session->wall_metric, wanted.is_piece};
     processes_finish(processes);
     catalog_name_locations(&session->catalog, &session->builder);
 
@@ -51,7 +65,10 @@ static int write_window(struct processes *processes, struct flight_window wanted
     capture_writer_destroy(session->writer);
     session->writer = capture_writer_create(descriptor, session->builder.profile, session->run);
     struct window_totals totals = window_write(session->writer, session->history, window);
-    note_window(session, wanted, window, totals.cut_zones);
+    if (wanted.is_piece)
+        note_piece(session, window.start_ns > wanted.start_ns, totals.resumed_zones);
+    else
+        note_window(session, wanted, window, totals.cut_zones);
     session->sampled_cpu_ns = totals.account.sampled_ns;
     session->lost_cpu_ns = totals.account.lost_ns;
     accounts_settle_time(session, (struct usage){totals.account.cpu_ns, totals.account.system_ns});
@@ -83,6 +100,16 @@ static struct error *write_file(struct capture_file *file, struct processes *pro
     return NULL;
 }
 
+struct error *flight_check_output(const struct record_options *options)
+{
+    if (access(options->output, F_OK) == 0 && !path_is_file(options->output))
+        return error_failure("%s: %s saves numbered files beside it, so it must be a plain "
+                             "file; choose another with -o",
+                             options->output, options->every_ns ? "--every" : "--last");
+    CLEANUP(capture_file_close) struct capture_file file = {.descriptor = -1};
+    return capture_file_open(&file, options->output);
+}
+
 struct error *flight_save_last(struct processes *processes, struct flight_window window)
 {
     CLEANUP(capture_file_close) struct capture_file file = {.descriptor = -1};
@@ -105,34 +132,42 @@ static bool give_new_name(const char *from, const char *to)
            (errno != EEXIST && link(from, to) == 0);
 }
 
+// Takes the first free number after `*number`.
 static struct error *save_numbered(struct processes *processes, struct flight_window window,
-                                   char **path)
+                                   unsigned *number)
 {
     CLEANUP(capture_file_close) struct capture_file file = {.descriptor = -1};
     TRY(write_file(&file, processes, window));
-    for (unsigned number = 1;; number++) {
-        *path = numbered_path(processes->session->options->output, number);
-        if (give_new_name(file.temporary ? file.temporary : "", *path))
+    for (;;) {
+        AUTO_FREE char *path = numbered_path(processes->session->options->output, ++*number);
+        if (give_new_name(file.temporary ? file.temporary : "", path))
             return NULL;
         if (errno != EEXIST)
-            return error_failure("%s: cannot make it: %s", *path, strerror(errno));
-        free(*path);
+            return error_failure("%s: cannot make it: %s", path, strerror(errno));
     }
 }
 
-// The line fits the pipe, so the saver never waits for the recorder.
+// It fits the pipe, so the saver never waits for the recorder.
+struct answer {
+    unsigned number; // or 0 if nothing was saved
+    char line[PIPE_BUF - sizeof(unsigned)];
+};
+
 static _Noreturn void save_and_answer(struct processes *processes, struct flight_window window,
-                                      int answers)
+                                      unsigned number, int answers)
 {
     struct run *run = session_run(processes->session);
     if (run->ending == DWELL_ENDED_UNKNOWN)
         run->ending = DWELL_ENDED_RUNNING;
-    char *path = NULL;
-    struct error *error = save_numbered(processes, window, &path);
-    char *line = error
-                     ? string_format("nothing was saved when %s: %s", window.reason, error->message)
-                     : string_format("saved %s: %s", path, window.reason);
-    _exit(write(answers, line, MIN(strlen(line), PIPE_BUF)) < 0);
+    struct error *error = save_numbered(processes, window, &number);
+    struct answer answer = {.number = error ? 0 : number};
+    if (error)
+        snprintf(answer.line, sizeof answer.line, "nothing was saved when %s: %s", window.reason,
+                 error->message);
+    else if (!window.is_piece)
+        snprintf(answer.line, sizeof answer.line, "saved %s: %s",
+                 numbered_path(processes->session->options->output, number), window.reason);
+    _exit(write(answers, &answer, sizeof answer) < 0);
 }
 
 void saver_start(struct saver *saver, struct processes *processes, struct flight_window window)
@@ -140,13 +175,15 @@ void saver_start(struct saver *saver, struct processes *processes, struct flight
     int ends[2] = {-1, -1};
     pid_t pid = pipe2(ends, O_CLOEXEC | O_NONBLOCK) == 0 ? fork() : -1;
     if (pid == 0)
-        save_and_answer(processes, window, ends[1]);
+        save_and_answer(processes, window, saver->number, ends[1]);
     if (pid > 0) {
-        *saver = (struct saver){pid, ends[0]};
+        saver->pid = pid;
+        saver->answers = ends[0];
     } else {
         AUTO_FREE char *line =
             string_format("nothing was saved when %s: %s", window.reason, strerror(errno));
         record_announce(processes->session->options, line);
+        saver->lost++;
         close(ends[0]);
     }
     close(ends[1]);
@@ -156,9 +193,19 @@ void saver_attend(struct saver *saver, const struct record_options *options, boo
 {
     if (!saver->pid || waitpid(saver->pid, NULL, waits ? 0 : WNOHANG) == 0)
         return;
-    char line[PIPE_BUF + 1] = {0};
-    bool has_answered = read(saver->answers, line, PIPE_BUF) > 0;
-    record_announce(options, has_answered ? line : "a capture was lost: its writer was killed");
+    struct answer answer;
+    if (read(saver->answers, &answer, sizeof answer) != sizeof answer)
+        answer = (struct answer){.line = "a capture was lost: its writer was killed"};
     close(saver->answers);
-    *saver = (struct saver){0};
+    saver->pid = 0;
+    if (*answer.line)
+        record_announce(options, answer.line);
+    if (!answer.number) {
+        saver->lost++;
+        return;
+    }
+    saver->saved++;
+    saver->number = answer.number;
+    AUTO_FREE char *path = numbered_path(options->output, answer.number);
+    handover_add(options->handover, path);
 }

@@ -8,6 +8,7 @@
 #include "record/child.h"
 #include "record/flight.h"
 #include "record/rendezvous.h"
+#include "record/rotation.h"
 #include "record/sampler.h"
 #include "record/zone_file.h"
 
@@ -24,7 +25,8 @@ struct recorder {
     struct child child; // one of these two is in use
     struct attachment attachment;
     struct processes processes;
-    struct flight flight; // in use if the session has a history
+    struct flight flight; // in use with --last
+    struct rotation rotation; // in use with --every
     sampler_vec samplers;
     pollfd_vec wake_sources; // the recorder's own signals come first
     VEC(struct segment) segments;
@@ -97,9 +99,11 @@ static struct usage usage_so_far(const struct recorder *recorder)
 static void take_round(struct recorder *recorder, bool is_saving)
 {
     int64_t horizon_ns = session_now_ns();
-    bool is_in_flight = recorder->session.history;
+    bool is_in_flight = recorder->flight.processes, is_rotating = recorder->rotation.processes;
     if (is_in_flight)
         is_saving |= flight_advance(&recorder->flight, horizon_ns);
+    if (is_rotating)
+        is_saving |= rotation_advance(&recorder->rotation, horizon_ns);
     receive_segments(recorder);
     read_phases(recorder);
     vec_each (sampler, &recorder->samplers)
@@ -121,6 +125,8 @@ static void take_round(struct recorder *recorder, bool is_saving)
     }
     if (is_in_flight && is_saving)
         flight_end_round(&recorder->flight, usage_so_far(recorder));
+    if (is_rotating && is_saving)
+        rotation_end_round(&recorder->rotation, usage_so_far(recorder), recorder->is_ending);
 }
 
 static void report_progress(struct session *session, enum record_phase phase)
@@ -192,6 +198,7 @@ static void follow(struct recorder *recorder)
         take_round(recorder, is_saving || recorder->is_ending);
         if (is_saving) {
             saved_ns = session_now_ns();
+            handover_attend(recorder->session.options->handover);
             report_progress(&recorder->session, RECORD_RUNNING);
         }
     }
@@ -234,6 +241,8 @@ static struct error *begin_capture(struct recorder *recorder, pid_t pid, int sig
     harden_recorder();
     if (session->options->flight.window_ns)
         flight_init(&recorder->flight, &recorder->processes);
+    if (session->options->every_ns)
+        rotation_init(&recorder->rotation, &recorder->processes);
     vec_push(&recorder->wake_sources, (struct pollfd){.fd = signals, .events = POLLIN});
     struct sampler_target target = {
         .processes = &recorder->processes,
@@ -323,6 +332,7 @@ static void wait_for_child(struct recorder *recorder)
         options->observe(options->observer, RECORD_WAITING, &recorder->session.progress);
     while (!recorder->child.has_ended) {
         poll(recorder->wake_sources.items, 1, SAVE_MS);
+        handover_attend(options->handover);
         if (child_handle_signals(&recorder->child))
             child_suspend_recorder(&recorder->child);
         pid_t sender;
@@ -343,6 +353,7 @@ static void recorder_deinit(struct recorder *recorder)
         segment_close(segment);
     vec_deinit(&recorder->segments);
     flight_deinit(&recorder->flight);
+    rotation_deinit(&recorder->rotation);
     processes_deinit(&recorder->processes);
     rendezvous_close(&recorder->rendezvous);
     capture_file_close(&recorder->file);
@@ -361,7 +372,7 @@ struct error *record(const struct record_options *options, struct record_result 
     };
     session_init(&recorder.session, options);
     *result = (struct record_result){0};
-    TRY(options->flight.window_ns ? flight_check_output(options->output)
+    TRY(options->flight.window_ns || options->every_ns ? flight_check_output(options)
                                   : capture_file_open(&recorder.file, options->output));
     TRY(options->pid ? attach(&recorder) : launch(&recorder));
 
@@ -371,8 +382,12 @@ struct error *record(const struct record_options *options, struct record_result 
     settle(&recorder);
     if (options->flight.window_ns)
         error = flight_finish(&recorder.flight);
+    else if (options->every_ns)
+        error = rotation_finish(&recorder.rotation);
     else
         finish_capture(&recorder);
+    if (!options->every_ns && !error && !recorder.write_errno)
+        handover_add(options->handover, options->output);
     if (!options->pid && !recorder.child.has_ended)
         wait_for_child(&recorder);
     result->exit_status = child_exit_status(&recorder.child);

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "profile/profile.h"
+#include "record/handover.h"
 #include "record/trigger.h"
 
 enum {
@@ -18,6 +19,7 @@ struct record_progress {
     int64_t zones, dropped_events; // the latter found a buffer full
     int64_t instructions;          // under Valgrind, which takes no samples
     uint64_t file_size;
+    int64_t pieces; // of --every, once it has ended
 };
 
 enum record_phase {
@@ -60,6 +62,7 @@ struct record_options {
     char *const *command; // ends in NULL
     int64_t pid;          // if not 0, the process to attach to; the command is then empty
     int64_t duration_ns;  // if not 0, the recording ends after this much real time
+    int64_t every_ns; // if not 0, the run is saved as numbered captures of this length
     bool starts_paused;   // until the program calls dwell_start()
     enum record_event event;
     const char *output;
@@ -71,6 +74,7 @@ struct record_options {
     bool samples_wall; // adds the metric `wall`
     struct flight_options flight;
     struct zone_options zones;
+    struct handover *handover; // gets each finished capture
     // Called a few times a second, unless NULL.
     void (*observe)(void *observer, enum record_phase phase,
                     const struct record_progress *progress);

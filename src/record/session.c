@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "capture/kept_stacks.h"
+#include "format/rank.h"
 
 #include <sys/utsname.h>
 #include <time.h>
@@ -48,6 +49,8 @@ struct run session_describe_run(struct builder *builder, char *const *command)
         .pointer_size = sizeof(void *),
         .big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__,
         .has_stacks = true,
+        // A process that is attached to has an environment of its own.
+        .rank_plus_one = *command ? dwell_rank_plus_one(environ) : 0,
         .cpus = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN),
     };
 }

@@ -22,7 +22,7 @@ struct session {
     struct catalog catalog;
     struct unwinder unwinder;
     struct capture_writer *writer;
-    struct history *history; // the flight recorder's, or NULL
+    struct history *history; // of --last or --every, or NULL
     run_id run;
     metric_id event_metric;
     metric_id cpu_metric;  // the same, or 0 if the event is not CPU time

@@ -76,6 +76,11 @@ void fields_of_context(struct sheet *sheet, const struct grouping *grouping, gro
         const struct process *process = &profile->processes.items[group->process];
         sheet_text(sheet, "process", profile_text(profile, process->name));
         sheet_nonzero(sheet, "pid", process->pid);
+        const struct run *run = &profile->runs.items[process->run];
+        if (grouping->has_ranks)
+            sheet_integer_if(sheet, "rank", (int64_t)run->rank_plus_one - 1, run->rank_plus_one);
+        if (grouping->has_many_hosts)
+            sheet_text(sheet, "host", profile_text(profile, run->host));
     }
     if (grouping->keys & KEY_BIT(KEY_PROGRAM))
         field_of_key(sheet, "program", grouping, id, KEY_PROGRAM);

@@ -70,6 +70,7 @@ static void write_run(struct sheet *sheet, const void *profile, const void *row)
     sheet_text(sheet, "format", profile_text(profile, run->format));
     sheet_text(sheet, "command", profile_text(profile, run->command));
     sheet_text(sheet, "host", profile_text(profile, run->host));
+    sheet_integer_if(sheet, "rank", (int64_t)run->rank_plus_one - 1, run->rank_plus_one);
     sheet_text(sheet, "target", format_target(run).text);
     sheet_nonzero(sheet, "cpus", run->cpus);
     sheet_text(sheet, "sampler", profile_text(profile, run->sampler));
@@ -144,6 +145,7 @@ static void print_run(const struct report *report, const struct run *run)
     print_fact(report, "Format", profile_text(profile, run->format));
     print_fact(report, "Command", profile_text(profile, run->command));
     print_fact(report, "Host", profile_text(profile, run->host));
+    print_fact(report, "Rank", run->rank_plus_one ? format_count(run->rank_plus_one - 1).text : "");
     print_fact(report, "Target", format_target(run).text);
     print_fact(report, "CPUs", run->cpus ? format_count(run->cpus).text : "");
     print_fact(report, "Sampler", profile_text(profile, run->sampler));

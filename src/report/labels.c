@@ -63,6 +63,9 @@ void labels_where_cell(const struct labels *labels, struct table *table, group_i
         text_append_format(&where, "tid %" PRIu32, tid);
     } else if (key == KEY_PROCESS && pid) {
         text_append_format(&where, "pid %" PRIu32, pid);
+        const struct run *run = &profile->runs.items[profile->processes.items[group->process].run];
+        if (grouping->has_many_hosts && run->rank_plus_one) // otherwise the name has the host
+            text_append_format(&where, " on %s", profile_text(profile, run->host));
     } else if (key == KEY_LINE && source.line) {
         AUTO_FREE char *name =
             short_name(profile_text(profile, group_function(grouping, id)->name));

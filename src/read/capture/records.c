@@ -57,6 +57,7 @@ static uint32_t on_run(struct decoder *decoder, const uint64_t *number, const st
     run->has_plain_arcs = number[DWELL_RUN_FLAGS] & DWELL_RUN_PLAIN_ARCS;
     run->bin_bytes = (uint32_t)number[DWELL_RUN_BIN_BYTES];
     run->bin_rate = (uint32_t)number[DWELL_RUN_BIN_RATE];
+    run->rank_plus_one = (uint32_t)number[DWELL_RUN_RANK_PLUS_ONE];
     run->cpus = (uint32_t)number[DWELL_RUN_CPUS];
     run->stack_bytes = (uint32_t)number[DWELL_RUN_STACK_BYTES];
     run->start_unix_ns = (int64_t)number[DWELL_RUN_START_UNIX_NS];

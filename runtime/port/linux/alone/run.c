@@ -1,5 +1,6 @@
 #include "runtime/port/linux/alone/run.h"
 
+#include "format/rank.h"
 #include "runtime/port/linux/alone/modules.h"
 #include "runtime/port/linux/alone/output.h"
 #include "runtime/port/linux/alone/samples.h"
@@ -12,6 +13,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { PID_BITS = 22, WORDS_FROM_NAME_TO_START_TIME = 20 };
 
@@ -47,6 +49,7 @@ static void describe_run(uint64_t id, bool is_sampled)
         [DWELL_RUN_START_TICKS] = (uint64_t)start_ns,
         [DWELL_RUN_START_UNIX_NS] =
             (uint64_t)(dwell_clock_ns(CLOCK_REALTIME) - (dwell_now_ns() - start_ns)),
+        [DWELL_RUN_RANK_PLUS_ONE] = dwell_rank_plus_one(environ),
     };
     const char *const texts[] = {[DWELL_RUN_COMMAND] = line,
                                  [DWELL_RUN_HOST] = system.nodename,

@@ -40,9 +40,7 @@ static void note_piece(struct session *session, bool has_lost_start, int64_t res
 {
     if (resumed_zones)
         builder_note(&session->builder, "",
-                     "%s zone%s began in an earlier capture, and count%s in both, with the time "
-                     "spent in each.", format_count(resumed_zones).text, plural(resumed_zones),
-                     resumed_zones == 1 ? "s" : "");
+                     "A zone that spans several captures counts in each, with the time spent there.");
     if (has_lost_start)
         builder_note(&session->builder, "Record fewer zones, or write to a faster disk.",
                      "The start of a capture is lost: memory ran out while the one before it was "

@@ -71,12 +71,38 @@ TEST(zones_stay_open_when_their_block_is_forgotten)
     history_deinit(&history);
 }
 
+TEST(emptying_keeps_only_the_open_zones_and_how_far_their_thread_had_come)
+{
+    uint8_t buffer[256];
+    struct dwell_events events;
+    dwell_events_open(&events, buffer, sizeof buffer);
+    dwell_put_thread(&events, 1);
+    dwell_put_begin(&events, 10, 300);
+    dwell_put_begin(&events, 11, 1);
+    dwell_put_end(&events, 14);
+
+    struct history history = {.most_bytes = 1 << 20, .events.will_be_emptied = true};
+    const uint8_t *payload = buffer + DWELL_HEADER_SIZE;
+    history_add_events(&history, (struct bytes){payload, (size_t)(events.block.at - payload)});
+    for (int piece = 0; piece < 3; piece++) {
+        history_add_sample(&history, &(struct sample){0}, NULL, 0);
+        history_empty(&history);
+        assert_int_equal(history_size(&history), 0);
+        const struct open_zones *open = &history.events.open.items[1];
+        assert_int_equal(open->known.count, 1);
+        assert_int_equal(open->known.items[0].label, 300);
+        assert_int_equal(open->latest_ns, 14);
+    }
+    history_deinit(&history);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(old_stacks_go_unless_a_sample_or_a_thread_has_them),
         cmocka_unit_test(the_bound_drops_only_the_oldest_and_says_from_when_all_is_there),
         cmocka_unit_test(zones_stay_open_when_their_block_is_forgotten),
+        cmocka_unit_test(emptying_keeps_only_the_open_zones_and_how_far_their_thread_had_come),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

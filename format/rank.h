@@ -20,8 +20,8 @@ static inline uint32_t dwell_parse_rank_plus_one(const char *entry, const char *
 // Returns 0 if the environment gives none. Slurm comes last: under mpirun, it numbers the nodes.
 static inline uint32_t dwell_rank_plus_one(char *const *environment)
 {
-    static const char *const prefixes[] = {"OMPI_COMM_WORLD_RANK=", "PMI_RANK=", "PMIX_RANK=",
-                                           "SLURM_PROCID="};
+    static const char *const prefixes[] = {
+        "OMPI_COMM_WORLD_RANK=", "PMI_RANK=", "PMIX_RANK=", "SLURM_PROCID="};
     uint32_t found = 0;
     for (size_t i = 0; environment && i < sizeof prefixes / sizeof *prefixes; i++)
         for (char *const *entry = environment; *entry && !found; entry++)

@@ -80,9 +80,9 @@ struct grouping {
     const struct selection *selection;
     struct nesting nesting;
     key_set keys;
-    bool folds_inlined;       // inlined code counts as the function that it is compiled into
-    bool folds_recursion;     // in a tree, a function that calls itself is one node
-    bool hides_other_modules; // than those of --module
+    bool folds_inlined;             // inlined code counts as the function that it is compiled into
+    bool folds_recursion;           // in a tree, a function that calls itself is one node
+    bool hides_other_modules;       // than those of --module
     bool has_ranks, has_many_hosts; // among the runs
 
     VEC(struct group) groups; // group 0 is blank

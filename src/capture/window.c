@@ -58,7 +58,8 @@ static void write_sample(struct replay *replay, const struct history_entry *entr
             return;
         count = share_of(count, inside_ns, values[0].value);
         values[0].value = inside_ns;
-    } else if (!window->takes_all && (entry->time_ns < window->start_ns || entry->time_ns > window->end_ns)) {
+    } else if (!window->takes_all &&
+               (entry->time_ns < window->start_ns || entry->time_ns > window->end_ns)) {
         return;
     }
     struct sample sample = {

@@ -14,7 +14,7 @@ struct window {
 
 struct window_totals {
     int64_t samples, lost_samples, calls, zones, lost_events;
-    int64_t cut_zones; // at an end of the window, which they crossed
+    int64_t cut_zones;     // at an end of the window, which they crossed
     int64_t resumed_zones; // those of them that began before it
     struct account account;
 };

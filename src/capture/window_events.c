@@ -79,8 +79,9 @@ static void leave(struct cutter *cutter, thread_id thread)
 {
     struct passage *passage = &cutter->passages.items[thread];
     struct open_zones *open = &passage->open;
-    struct event end = {
-        .kind = DWELL_EVENT_END, .thread = thread, .time_ns = MAX(cutter->window.end_ns, open->latest_ns)};
+    struct event end = {.kind = DWELL_EVENT_END,
+                        .thread = thread,
+                        .time_ns = MAX(cutter->window.end_ns, open->latest_ns)};
     cutter->totals->cut_zones += (int64_t)open->known.count - passage->cut_at_start;
     while (open->known.count) {
         uint32_t depth = vec_pop(&open->known).depth + 1;
@@ -105,7 +106,8 @@ static void take_event(struct cutter *cutter, const struct event *event)
 {
     vec_extend_to(&cutter->passages, (size_t)event->thread + 1);
     struct passage *passage = &cutter->passages.items[event->thread];
-    advance(cutter, event->thread, cutter->window.takes_all ? cutter->window.start_ns : event->time_ns);
+    advance(cutter, event->thread,
+            cutter->window.takes_all ? cutter->window.start_ns : event->time_ns);
     if (passage->place == INSIDE)
         copy_event(cutter, event);
     else if (event->kind == DWELL_EVENT_GAP)

@@ -166,7 +166,8 @@ static struct error *check_every(void)
     if (every_ns >= 0 && every_ns < SHORTEST_PIECE_MS * NS_PER_MS)
         return error_usage("--every takes a time of %dms or more, such as 10s", SHORTEST_PIECE_MS);
     if (every_ns >= 0 && last_ns >= 0)
-        return error_usage("--every saves all of the run, and --last only some; leave one of them out");
+        return error_usage(
+            "--every saves all of the run, and --last only some; leave one of them out");
     return NULL;
 }
 
@@ -199,7 +200,8 @@ static void announce_waiting(void *line, enum record_phase phase,
     (void)line;
     (void)progress;
     if (phase == RECORD_WAITING)
-        message_print("%s is complete; waiting for the program to end", options.every_ns ? "the last capture" : options.output);
+        message_print("%s is complete; waiting for the program to end",
+                      options.every_ns ? "the last capture" : options.output);
 }
 
 static void show_progress(void *line, enum record_phase phase,
@@ -416,8 +418,10 @@ const struct command record_command = {
             {"dwell record -F 10k -o fast.dwell -- ./app", "sample a short run more often"},
             {"dwell record -p 1234 --duration 10", "record ten seconds of a running process"},
             {"dwell record --last 5s --trigger 'frame>33ms' ./game", "catch a slow frame"},
-            {"dwell record --every 10s --on-capture ./push.sh ./app", "hand on a capture every ten seconds"},
-            {"mpirun dwell record -o rank%r.dwell ./app", "a file for each rank; %h is the host, %p a pid"},
+            {"dwell record --every 10s --on-capture ./push.sh ./app",
+             "hand on a capture every ten seconds"},
+            {"mpirun dwell record -o rank%r.dwell ./app",
+             "a file for each rank; %h is the host, %p a pid"},
             {"dwell record --cache -- ./app", "count instructions and cache misses, line by line"},
             {"dwell record --serial /dev/ttyUSB0 --exe app.elf", "listen to a device"},
             {0},
@@ -425,7 +429,7 @@ const struct command record_command = {
     .groups = (const struct option_group[]){{"Options", recording_options},
                                             {"Zones", zone_options},
                                             {"Flight recorder", flight_options},
-{"Many machines", fleet_options},
+                                            {"Many machines", fleet_options},
                                             {"Counting with Valgrind", exact_options},
                                             {"Devices", serial_options},
                                             {0}},

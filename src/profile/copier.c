@@ -35,7 +35,8 @@ struct run_members *find_run_members(const struct profile *profile)
     return members;
 }
 
-static void copy_threads(struct copier *copier, run_id run, run_id copy, const struct run_members *members)
+static void copy_threads(struct copier *copier, run_id run, run_id copy,
+                         const struct run_members *members)
 {
     const struct profile *from = copier->from;
     CLEANUP(id_map_deinit) struct id_map processes = {0};

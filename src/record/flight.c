@@ -19,7 +19,8 @@ static const struct record_options *options_of(const struct flight *flight)
 static struct flight_window window_up_to(const struct flight *flight, int64_t end_ns, char *reason)
 {
     end_ns = MAX(end_ns, 0);
-    return (struct flight_window){MAX(end_ns - options_of(flight)->flight.window_ns, 0), end_ns, .reason = reason};
+    return (struct flight_window){MAX(end_ns - options_of(flight)->flight.window_ns, 0), end_ns,
+                                  .reason = reason};
 }
 
 // Takes the reason over. The time may be the program's word, so it is not left to lie ahead.

@@ -39,8 +39,9 @@ static void note_window(struct session *session, struct flight_window wanted, st
 static void note_piece(struct session *session, bool has_lost_start, int64_t resumed_zones)
 {
     if (resumed_zones)
-        builder_note(&session->builder, "",
-                     "A zone that spans several captures counts in each, with the time spent there.");
+        builder_note(
+            &session->builder, "",
+            "A zone that spans several captures counts in each, with the time spent there.");
     if (has_lost_start)
         builder_note(&session->builder, "Record fewer zones, or write to a faster disk.",
                      "The start of a capture is lost: memory ran out while the one before it was "

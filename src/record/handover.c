@@ -27,7 +27,8 @@ static struct error *read_word(const char **rest, text_buffer *word)
             text_append_prefix(word, ++at, 1);
         else if (quote != '\'' && strchr(quote ? "$`" : "$`|&;<>()", *at))
             return error_usage("--on-capture runs no shell, so it cannot obey '%c'; put the "
-                               "command in a script, which gets the capture as $1", *at);
+                               "command in a script, which gets the capture as $1",
+                               *at);
         else
             text_append_prefix(word, at, 1);
     }
@@ -54,8 +55,8 @@ struct error *handover_set_command(struct handover *handover, const char *comman
 // Takes `what` over.
 static void report(const struct handover *handover, const struct handover_job *job, char *what)
 {
-    AUTO_FREE char *line =
-        string_format("--on-capture failed on %s: %s %s", job->path, handover->words.items[0], what);
+    AUTO_FREE char *line = string_format("--on-capture failed on %s: %s %s", job->path,
+                                         handover->words.items[0], what);
     handover->announce(handover->observer, line);
     free(what);
 }
@@ -75,8 +76,8 @@ static int spawn(char *const *words, pid_t *pid)
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                              POSIX_SPAWN_SETPGROUP);
     signal(SIGCHLD, SIG_DFL); // if ignored, nothing can be reaped
     int reason = posix_spawnp(pid, words[0], &actions, &attributes, words, environ);
     posix_spawnattr_destroy(&attributes);
@@ -103,8 +104,9 @@ static bool check_job(const struct handover *handover, const struct handover_job
     if (waitpid(job->pid, &status, WNOHANG) == 0)
         return true;
     if (WIFSIGNALED(status))
-        report(handover, job, string_format("was ended by signal %d (%s)", WTERMSIG(status),
-                                            strsignal(WTERMSIG(status))));
+        report(handover, job,
+               string_format("was ended by signal %d (%s)", WTERMSIG(status),
+                             strsignal(WTERMSIG(status))));
     else if (WEXITSTATUS(status))
         report(handover, job, string_format("exited with status %d", WEXITSTATUS(status)));
     return false;

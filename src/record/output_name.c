@@ -24,7 +24,8 @@ struct error *output_name_expand(const char *pattern, char **name)
             text_append_format(&text, "%" PRIu32, rank_plus_one - 1);
         else
             return error_usage("-o %s: there is no rank for %%r; start dwell with mpirun or srun, "
-                               "or use %%h and %%p", pattern);
+                               "or use %%h and %%p",
+                               pattern);
     }
     *name = string_copy(text_string(&text));
     return NULL;

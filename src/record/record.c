@@ -25,7 +25,7 @@ struct recorder {
     struct child child; // one of these two is in use
     struct attachment attachment;
     struct processes processes;
-    struct flight flight; // in use with --last
+    struct flight flight;     // in use with --last
     struct rotation rotation; // in use with --every
     sampler_vec samplers;
     pollfd_vec wake_sources; // the recorder's own signals come first
@@ -372,8 +372,9 @@ struct error *record(const struct record_options *options, struct record_result 
     };
     session_init(&recorder.session, options);
     *result = (struct record_result){0};
-    TRY(options->flight.window_ns || options->every_ns ? flight_check_output(options)
-                                  : capture_file_open(&recorder.file, options->output));
+    TRY(options->flight.window_ns || options->every_ns
+            ? flight_check_output(options)
+            : capture_file_open(&recorder.file, options->output));
     TRY(options->pid ? attach(&recorder) : launch(&recorder));
 
     // From here on, whatever goes wrong, the program runs to its end.

@@ -62,7 +62,7 @@ struct record_options {
     char *const *command; // ends in NULL
     int64_t pid;          // if not 0, the process to attach to; the command is then empty
     int64_t duration_ns;  // if not 0, the recording ends after this much real time
-    int64_t every_ns; // if not 0, the run is saved as numbered captures of this length
+    int64_t every_ns;     // if not 0, the run is saved as numbered captures of this length
     bool starts_paused;   // until the program calls dwell_start()
     enum record_event event;
     const char *output;

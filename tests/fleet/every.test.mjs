@@ -85,7 +85,7 @@ test('a running process is recorded in pieces', async () => {
 test('earlier captures stay as they are', () => {
     const work = new Workspace();
     const earlier = ['dwell.out', 'dwell.1.out', 'dwell.3.out'];
-    for (const name of earlier) work.write(name, 'earlier');
+    work.run(['tee', ...earlier], { input: 'earlier' });
     work.dwell([...every, app]);
     for (const name of earlier) assert.equal(work.read(name, 'utf8'), 'earlier');
     const made = pieces(work).filter((name) => !earlier.includes(name));

@@ -17,7 +17,10 @@ const waitFor = (file) => `until [ -e ${file} ]; do sleep 0.05; done`;
 test('the path is one argument, whatever is in it, and dwell waits for the command', () => {
     const work = new Workspace();
     const name = `-a b'"; $(touch wrong) *.dwell`;
-    const command = script(work, 'sleep 0.3; printf "%s\\n" "$@" >seen; cp "$4" copy; echo chatter');
+    const command = script(
+        work,
+        'sleep 0.3; printf "%s\\n" "$@" >seen; cp "$4" copy; echo chatter',
+    );
     const flags = [`--output=${name}`, '--on-capture', `${command} 'a $b' "c\\"d" e\\ f`];
     const { stdout, stderr } = work.record(['true'], { flags });
     assert.deepEqual(lines(work, 'seen'), ['a $b', 'c"d', 'e f', `./${name}`]);
@@ -48,7 +51,10 @@ test('commands that hang hold up nothing, and only four run at a time', async ()
     const recording = work.startDwell(['record', ...flags, 'sh', '-c', waitFor('go')]);
     try {
         await until('eight pieces', () => work.exists('dwell.8.out'));
-        await until('four commands', () => work.exists('begun') && lines(work, 'begun').length >= 4);
+        await until(
+            'four commands',
+            () => work.exists('begun') && lines(work, 'begun').length >= 4,
+        );
         assert.equal(lines(work, 'begun').length, 4);
     } finally {
         work.write('go', '');

@@ -3,7 +3,7 @@
 /** A message's fields by number. Each is a list of BigInts and Buffers. */
 function fieldsOf(bytes) {
     const fields = Array.from({ length: 16 }, () => []);
-    for (const input = { bytes, at: 0 }; input.at < bytes.length; ) {
+    for (const input = { bytes, at: 0 }; input.at < bytes.length;) {
         const key = Number(varint(input));
         const value = varint(input);
         if (![0, 2].includes(key & 7)) throw new Error(`wire type ${key & 7}`);
@@ -26,7 +26,7 @@ function numbers(field) {
     return field.flatMap((bytes) => {
         if (typeof bytes === 'bigint') return Number(bytes);
         const all = [];
-        for (const input = { bytes, at: 0 }; input.at < bytes.length; ) {
+        for (const input = { bytes, at: 0 }; input.at < bytes.length;) {
             all.push(Number(varint(input)));
         }
         return all;

@@ -34,7 +34,9 @@ function judge(request, body, { limits, tenant }) {
         profile.samples.every(({ depth }) => depth <= limits.depth) &&
         ageMs <= 60 * MINUTE_MS &&
         ageMs >= -10 * MINUTE_MS;
-    return isFit ? { status: 200, taken: { ...profile, name, size: bytes.length } } : { status: 422 };
+    return isFit
+        ? { status: 200, taken: { ...profile, name, size: bytes.length } }
+        : { status: 422 };
 }
 
 /**

@@ -28,8 +28,9 @@ int main(int count, char **arguments)
     for (int i = 0; i < 400; i++)
         step();
     DWELL_END();
-    if (count > 1)
-        dprintf(STDOUT_FILENO, "ready\n");
-    while (count > 1)
+    if (count == 1)
+        return 0;
+    dprintf(STDOUT_FILENO, "ready\n");
+    for (;;)
         SPIN_MS(10);
 }

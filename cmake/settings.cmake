@@ -14,6 +14,9 @@ include_directories("${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 
 set(warnings -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wstrict-prototypes
     -Wmissing-prototypes -Wimplicit-fallthrough)
+if(CMAKE_C_COMPILER_ID MATCHES Clang) # it objects even to {FIRST_MEMBER}
+    list(APPEND warnings -Wno-missing-field-initializers)
+endif()
 if(DWELL_WERROR)
     list(APPEND warnings -Werror)
 endif()

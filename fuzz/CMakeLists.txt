@@ -4,6 +4,7 @@ target_link_libraries(dwell_fuzz_targets PUBLIC dwell_tool)
 target_compile_definitions(dwell_fuzz_targets PRIVATE DWELL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_library(dwell_fuzz_main OBJECT main.c)
+target_link_libraries(dwell_fuzz_main PRIVATE dwell_tool)
 if(DWELL_FUZZ)
     target_compile_options(dwell_tool PUBLIC -fsanitize=fuzzer-no-link)
     add_executable(dwell_fuzz)

@@ -33,7 +33,7 @@ static void put(const struct stage *stage, size_t offset, const void *bytes, siz
 
 static void stage_init(struct stage *stage, struct bytes input, size_t size)
 {
-    static char *const command[] = {"program", NULL};
+    static char *const command[] = {(char *)"program", NULL};
     static const struct record_options options = {.command = command, .rate_hz = 1000};
     session_init(&stage->session, &options);
     stage->capture = open("/dev/null", O_WRONLY);

@@ -25,13 +25,15 @@ if [[ ! -d $folder/seeds ]]; then
     say "running the tests, for the files that they make"
     mkdir -p "$folder/seeds"
     build release
-    DWELL_SEEDS=$folder/seeds DWELL_BUILD=build/release ./dev test .test.mjs >/dev/null || true
+    DWELL_SEEDS=$folder/seeds DWELL_BUILD=build/release ./dev test exchange/ callgrind/ gmon/ symbian/ \
+        symbols/ device/ frames/ serial/ >/dev/null || true
 fi
 
 fuzz_one() {
     local corpus=$folder/corpus/$1 findings=$folder/findings/$1 log=$folder/$1.log
-    local options=(-timeout=60 -rss_limit_mb=2048 -max_len=65536 "-artifact_prefix=$findings/")
-    export DWELL_FUZZ=$1
+    local options=(-timeout=60 -rss_limit_mb=2048 "-artifact_prefix=$findings/")
+    [[ $1 == pe ]] || options+=(-max_len=65536) # the smallest Windows programs are larger
+    export DWELL_FUZZ=$1 ASAN_OPTIONS=quarantine_size_mb=32 UBSAN_OPTIONS=print_stacktrace=1
     unset DEBUGINFOD_URLS
     mkdir -p "$findings"
     if [[ ! -d $corpus ]]; then

@@ -8,7 +8,7 @@ import { run, start } from './processes.mjs';
 
 const inTests = (file) => path.resolve(projectRoot, 'tests', file);
 
-const LARGEST_SEED = 64 << 10;
+const LARGEST_SEED = 512 << 10;
 
 /** Under ./dev fuzz, keeps the start of each file that a command names. */
 function keepSeeds(paths) {

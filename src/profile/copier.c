@@ -144,14 +144,19 @@ label_id copy_label(struct copier *copier, label_id id)
     return remember(&copier->labels, id, builder_add_label(copier->to, label));
 }
 
+metric_id copy_metric(struct copier *copier, metric_id id)
+{
+    const struct metric *metric = &copier->from->metrics.items[id];
+    metric_id copy = builder_metric(copier->to, text(copier, metric->name), text(copier, metric->unit), metric->period);
+    if (metric->label)
+        copier->to->profile->metrics.items[copy].label = copy_string(copier, metric->label);
+    return copy;
+}
+
 void copy_metrics(struct copier *copier, size_t most)
 {
-    for (metric_id id = 1; id < copier->from->metrics.count && id <= most; id++) {
-        const struct metric *metric = &copier->from->metrics.items[id];
-        metric_id copy = builder_metric(copier->to, text(copier, metric->name),
-                                        text(copier, metric->unit), metric->period);
-        copier->to->profile->metrics.items[copy].label = copy_string(copier, metric->label);
-    }
+    for (metric_id id = 1; id < copier->from->metrics.count && id <= most; id++)
+        (void)copy_metric(copier, id);
     vec_each (derived, &copier->from->derived_metrics) {
         bool is_whole = true;
         vec_each (term, &derived->terms)

@@ -41,6 +41,8 @@ frame_id copy_frame_into(struct copier *copier, frame_id id, frame_id inlined_in
 // The copy has its name for good, so it needs no binary.
 location_id copy_location(struct copier *copier, location_id id);
 label_id copy_label(struct copier *copier, label_id id);
+// Without its values.
+metric_id copy_metric(struct copier *copier, metric_id id);
 
 // The first `most` metrics, without their values, and those derived from them. The builder must
 // have none yet, so that they keep their ids.

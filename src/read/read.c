@@ -4,13 +4,16 @@
 #include "read/reader.h"
 
 #include "base/limits.h"
+#include "base/parallel.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "profile/append.h"
 
 #include <unistd.h>
 
 // Enough to find the first whole block of a capture whose start is damaged.
 enum { SNIFF_SIZE = 2 * DWELL_LARGEST_BLOCK };
+enum { FILES_WORTH_A_THREAD = 8 };
 
 // Formats with a sure mark at their start come before those that must be searched for,
 // and text that has no mark at all comes last.
@@ -118,7 +121,7 @@ static struct error *read_file(const char *path, struct reading reading)
     return input_error;
 }
 
-struct error *read_profile(const string_vec *paths, const struct read_options *options,
+static struct error *read_in_turn(const string_vec *paths, const struct read_options *options,
                            struct profile **profile)
 {
     CLEANUP(catalog_deinit) struct catalog catalog = {0};
@@ -136,4 +139,47 @@ struct error *read_profile(const string_vec *paths, const struct read_options *o
     builder_name_the_rest(&builder);
     entries_resolve(&builder);
     return builder_finish(&builder, profile);
+}
+
+struct share {
+    string_vec paths;
+    struct read_options options;
+    struct profile *profile;
+    struct error *error;
+};
+
+static void read_share(size_t index, void *shares)
+{
+    struct share *share = (struct share *)shares + index;
+    share->error = read_in_turn(&share->paths, &share->options, &share->profile);
+}
+
+// Each thread sums a stretch of the files. With times nothing is summed, and joining the stretches
+// would cost as much as reading them.
+struct error *read_profile(const string_vec *paths, const struct read_options *options,
+                           struct profile **profile)
+{
+    size_t count = MIN(parallel_width(), paths->count / FILES_WORTH_A_THREAD);
+    if (count < 2 || options->detail.times || options->policy.as_gprof)
+        return read_in_turn(paths, options, profile);
+
+    AUTO_FREE struct share *shares = NEW(struct share, count);
+    for (size_t i = 0; i < count; i++) {
+        size_t first = paths->count * i / count, end = paths->count * (i + 1) / count;
+        shares[i] = (struct share){{paths->items + first, .count = end - first}, .options = *options};
+        shares[i].options.progress = i ? NULL : options->progress;
+    }
+    parallel_for(count, read_share, shares);
+
+    CLEANUP(builder_deinit) struct builder builder;
+    builder_init(&builder, (struct detail){0});
+    struct error *error = NULL;
+    for (struct share *share = shares; share < shares + count; share++) {
+        error_destroy(error ? share->error : NULL);
+        error = error ? error : share->error;
+        if (!error)
+            builder_append(&builder, share->profile);
+        profile_destroy(share->profile);
+    }
+    return error ? error : builder_finish(&builder, profile);
 }

@@ -1,5 +1,6 @@
 #include "symbols/catalog.h"
 
+#include "base/parallel.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "symbols/debug_file.h"
@@ -198,6 +199,27 @@ const struct partition *catalog_partition(struct catalog *catalog, struct builde
     return partition;
 }
 
+struct unnamed {
+    const struct catalog *catalog;
+    const struct profile *profile;
+};
+
+// Looking an address up does the slow part of naming it, touches nothing but its own binary, and
+// is remembered.
+static void look_ahead(size_t index, void *context)
+{
+    const struct unnamed *unnamed = context;
+    const struct catalog *catalog = unnamed->catalog;
+    struct binary *binary = catalog->open.items[index];
+    AUTO_VEC source_frame_vec chain = {0};
+    if (!binary_is_intact(binary))
+        return;
+    vec_each (location, &unnamed->profile->locations)
+        if (!location->frame && location->module < catalog->of_module.count &&
+            catalog->of_module.items[location->module] == binary)
+            dwarf_index_lookup(binary_dwarf(binary), location->address, &chain);
+}
+
 void catalog_name_locations(struct catalog *catalog, struct builder *builder)
 {
     size_t module_count = builder->profile->modules.count;
@@ -205,8 +227,14 @@ void catalog_name_locations(struct catalog *catalog, struct builder *builder)
     vec_each (location, &builder->profile->locations)
         needs_names[location->module] |= !location->frame;
 
+    size_t binaries = 0;
+    for (module_id module = 1; module < module_count; module++)
+        binaries += needs_names[module] && catalog_seek(catalog, builder, module);
+    if (binaries > 1 && parallel_width() > 1)
+        parallel_for(catalog->open.count, look_ahead, &(struct unnamed){catalog, builder->profile});
+
     for (module_id module = 1; module < module_count; module++) {
-        struct binary *binary = needs_names[module] ? catalog_seek(catalog, builder, module) : NULL;
+        struct binary *binary = needs_names[module] ? catalog->of_module.items[module] : NULL;
         if (!binary)
             continue;
         CLEANUP(symbolizer_deinit) struct symbolizer symbolizer;

@@ -47,23 +47,25 @@ static void pprof_deinit(struct pprof *pprof)
     vec_deinit(&pprof->lines);
 }
 
-static bool holds_bytes(uint64_t number)
+static bool is_plausible(const struct field *field, bool is_first_of_its_number)
 {
-    return number <= PPROF_STRING || number == PPROF_PERIOD_TYPE;
+    if (field->number == PPROF_STRING)
+        return field->wire_type == WIRE_BYTES && (!is_first_of_its_number || !field->bytes.size);
+    if (field->number < PPROF_STRING || field->number == PPROF_PERIOD_TYPE)
+        return field->wire_type == WIRE_BYTES && !numbers_in(field->bytes).failed;
+    return field->number == PPROF_COMMENT || (field->wire_type == WIRE_VARINT && is_first_of_its_number);
 }
 
 // It has no mark, but few other files parse as it does for long.
 static bool sniff(struct bytes start)
 {
     struct cursor in = {.bytes = start};
-    size_t fields = 0;
-    for (struct field field; fields++ < FIELDS_THAT_CONVINCE;) {
-        if (!next_field(&in, &field) || field.number >= PPROF_FIELDS ||
-            (field.number != PPROF_COMMENT &&
-             holds_bytes(field.number) != (field.wire_type == WIRE_BYTES)))
+    size_t seen[PPROF_FIELDS] = {0}, messages = 0;
+    for (struct field field; messages < FIELDS_THAT_CONVINCE; messages += field.number <= PPROF_STRING) {
+        if (!next_field(&in, &field) || field.number >= PPROF_FIELDS || !is_plausible(&field, seen[field.number]++ == 0))
             return false;
         if (field.number == PPROF_SAMPLE_TYPE)
-            return !numbers_in(field.bytes).failed && numbers_in(field.bytes).of[PPROF_TYPE_NAME];
+            return numbers_in(field.bytes).of[PPROF_TYPE_NAME];
     }
     return true;
 }

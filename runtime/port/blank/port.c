@@ -1,6 +1,7 @@
 // The port. The top of dwell.h says what to write here.
 #include "runtime/device/port.h"
 
+#ifndef DWELL_OWN_PORT
 uintptr_t dwell_port_mask(void)
 {
     return 0;
@@ -32,3 +33,4 @@ uintptr_t dwell_port_semihost(uintptr_t operation, const uintptr_t *arguments)
     (void)arguments;
     return UINTPTR_MAX;
 }
+#endif

@@ -58,11 +58,6 @@ void dwell_sample_interrupt(uintptr_t pc, uint32_t interrupt)
     }
     dwell_release(cpu, interrupts);
 }
-
-void dwell_sample(uintptr_t pc)
-{
-    dwell_sample_interrupt(pc, 0);
-}
 #else
 void dwell_sample_interrupt(uintptr_t pc, uint32_t interrupt)
 {
@@ -70,3 +65,8 @@ void dwell_sample_interrupt(uintptr_t pc, uint32_t interrupt)
     (void)interrupt;
 }
 #endif
+
+void dwell_sample(uintptr_t pc)
+{
+    dwell_sample_interrupt(pc, 0);
+}

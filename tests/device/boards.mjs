@@ -46,6 +46,16 @@ export const boards = {
     'A9 in ARM state': cortexA9('arm'),
     RV32: riscv(32, 'imafc', 'ilp32f'),
     RV64: riscv(64, 'imafdc', 'lp64d'),
+    A53: {
+        folder: 'own-port',
+        port: 'blank',
+        runtime: example('own-port/port.c'),
+        compiler: 'aarch64-linux-gnu-gcc',
+        flags: '-mcpu=cortex-a53 -mstrict-align -fno-pic -static -Wl,--build-id=none',
+        start: 'start.S',
+        qemu: 'qemu-system-aarch64 -M virt -cpu cortex-a53 -nic none -semihosting',
+        shift: 3,
+    },
 };
 
 const pairs = new Map();
@@ -75,7 +85,8 @@ export class Firmware extends Workspace {
             ...includes.map((each) => `-I${each}`),
             ...[sources].flat().map(program),
             ...own.map((file) => `${folder}/${file}`),
-            ...[`${pair(board.port)}/dwell.c`, `-DDWELL_CPUS=${cpus}`, `-T${folder}/link.ld`],
+            board.runtime ?? `${pair(board.port)}/dwell.c`,
+            ...[`-DDWELL_CPUS=${cpus}`, `-T${folder}/link.ld`],
             ...[...flags, ...(board.libraries ?? []), '-o', this.elf],
         ]);
     }

@@ -1,6 +1,7 @@
 // What every port must do, in QEMU.
 // needs: arm-none-eabi-gcc=gcc-arm-none-eabi qemu-system-arm=qemu-system-arm
 // needs: riscv64-linux-gnu-gcc=gcc-riscv64-linux-gnu qemu-system-riscv32=qemu-system-misc
+// needs: aarch64-linux-gnu-gcc=gcc-aarch64-linux-gnu qemu-system-aarch64=qemu-system-arm
 // needs: /usr/lib/arm-none-eabi/newlib/libc.a=libnewlib-arm-none-eabi
 import assert from 'node:assert/strict';
 import { test } from 'node:test';

@@ -48,8 +48,12 @@ function board_exit
 function interrupt
     sub sp, sp, #768
     registers str
+    mrs x0, fpsr
+    str x0, [sp, #8 * 31]
     mrs x0, elr_el1
     bl board_interrupt
+    ldr x0, [sp, #8 * 31]
+    msr fpsr, x0
     registers ldr
     add sp, sp, #768
     eret

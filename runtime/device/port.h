@@ -1,4 +1,4 @@
-// What a port gives the runtime, and what its hooks call. runtime/port/blank is the guide.
+// What a port gives the runtime, and what its hooks call. The blank port's dwell.h is the guide.
 #ifndef DWELL_DEVICE_PORT_H
 #define DWELL_DEVICE_PORT_H
 

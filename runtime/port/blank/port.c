@@ -1,4 +1,4 @@
-// The port. The top of dwell.h says what to write here.
+// The port. The top of dwell.h says what to write here, or in a file of your own.
 #include "runtime/device/port.h"
 
 #ifndef DWELL_OWN_PORT

@@ -8,6 +8,9 @@
 
 #include <zlib.h>
 
+// A few bytes of repeats can stand for a million samples, which would only slow the search.
+enum { MOST_SAMPLES_ANALYSED = 20000 };
+
 // No mutation would get past a block's checksum.
 static void reseal_blocks(uint8_t *bytes, size_t size)
 {
@@ -51,7 +54,7 @@ void fuzz_reader(struct bytes input, const void *format)
                                    .listings = {&listing, input.size % 3 != 0, 1}};
     struct profile *profile = NULL;
     error_destroy(read_profile(&(string_vec){&path, 1, 1}, &options, &profile));
-    if (profile)
+    if (profile && profile->samples.count <= MOST_SAMPLES_ANALYSED)
         analyse(profile);
     profile_destroy(profile);
 }

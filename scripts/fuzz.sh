@@ -31,7 +31,8 @@ fi
 
 fuzz_one() {
     local corpus=$folder/corpus/$1 findings=$folder/findings/$1 log=$folder/$1.log
-    local options=(-timeout=60 -rss_limit_mb=2048 "-artifact_prefix=$findings/")
+    local options
+    options=("-timeout=$((30 * (1 + jobs / $(nproc))))" -rss_limit_mb=2048 "-artifact_prefix=$findings/")
     [[ $1 == pe ]] || options+=(-max_len=65536) # the smallest Windows programs are larger
     export DWELL_FUZZ=$1 ASAN_OPTIONS=quarantine_size_mb=32 UBSAN_OPTIONS=print_stacktrace=1
     unset DEBUGINFOD_URLS
@@ -49,6 +50,6 @@ fuzz_one() {
 }
 
 export -f fuzz_one
-export folder fuzzer seconds
+export folder fuzzer jobs seconds
 # shellcheck disable=SC2016 # the inner shell expands it
 printf '%s\n' "${targets[@]}" | xargs -P "$jobs" -n 1 bash -c 'fuzz_one "$0"'

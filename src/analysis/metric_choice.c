@@ -43,7 +43,7 @@ static struct side_column find_column(struct profile *profile, const char *name)
                                 0};
 }
 
-static struct error *explain_unknown(const struct profile *profile, const char *name)
+struct error *metric_choice_explain_unknown(const struct profile *profile, const char *name)
 {
     AUTO_VEC string_vec names = {0};
     AUTO_VEC text_buffer known = {0};
@@ -69,7 +69,7 @@ static struct error *choose(struct metric_choice *choice, struct profile *profil
 {
     struct side_column column = find_column(profile, name);
     if (!column.metric)
-        return explain_unknown(profile, name);
+        return metric_choice_explain_unknown(profile, name);
     if (!choice->first && !column.per)
         choice->first = column.name;
     else if (!has_column(choice, name))

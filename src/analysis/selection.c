@@ -1,5 +1,6 @@
 #include "analysis/selection.h"
 
+#include "analysis/metric_choice.h"
 #include "analysis/pattern.h"
 #include "analysis/within_zones.h"
 #include "base/text.h"
@@ -9,14 +10,7 @@ static struct error *choose_metric(struct selection *selection, const char *name
 {
     const struct profile *profile = selection->profile;
     selection->metric = name ? profile_find_metric(profile, name) : profile->metrics.count > 1;
-    if (selection->metric || !name)
-        return NULL;
-    AUTO_VEC text_buffer known = {0};
-    for (metric_id id = 1; id < profile->metrics.count; id++)
-        text_append_format(&known, "%s%s", id > 1 ? ", " : "",
-                           profile_text(profile, profile->metrics.items[id].name));
-    return error_failure("the profile has no metric '%s'; it has %s", name,
-                         known.count ? text_string(&known) : "none");
+    return selection->metric || !name ? NULL : metric_choice_explain_unknown(profile, name);
 }
 
 struct filter {

@@ -269,6 +269,13 @@ static inline bool state_is_blocked(enum dwell_state state)
     return state > DWELL_STATE_RUNNABLE;
 }
 
+// Of two zones on one thread.
+static inline bool zone_holds(const struct zone *outer, const struct zone *inner)
+{
+    return outer->depth < inner->depth && outer->start_ns <= inner->start_ns &&
+           outer->end_ns >= inner->end_ns;
+}
+
 static inline int64_t column_value(const i64_vec *column, size_t row)
 {
     return row < column->count ? column->items[row] : 0;

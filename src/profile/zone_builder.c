@@ -115,17 +115,11 @@ static void pop(struct builder *builder, struct zone_stack *stack, bool is_whole
         open[-1].inner_ns = add_saturating(open[-1].inner_ns, ns);
 }
 
-static bool holds(const struct zone *outer, const struct zone *inner)
-{
-    return outer->depth < inner->depth && outer->start_ns <= inner->start_ns &&
-           outer->end_ns >= inner->end_ns;
-}
-
 void builder_add_zone(struct builder *builder, struct zone zone)
 {
     struct zone_stack *stack = stack_of(builder, zone.thread);
     while (stack->open.count &&
-           (!vec_last(&stack->open).has_end || !holds(&vec_last(&stack->open).zone, &zone)))
+           (!vec_last(&stack->open).has_end || !zone_holds(&vec_last(&stack->open).zone, &zone)))
         pop(builder, stack, true);
     push(stack)->zone = zone;
     vec_last(&stack->open).has_end = true;

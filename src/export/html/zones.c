@@ -23,12 +23,6 @@ static void paths_deinit(struct paths *paths)
     buckets_deinit(&paths->zones);
 }
 
-static bool holds(const struct zone *outer, const struct zone *inner)
-{
-    return outer->depth < inner->depth && outer->start_ns <= inner->start_ns &&
-           outer->end_ns >= inner->end_ns;
-}
-
 static void paths_init(struct paths *paths, const struct profile *profile)
 {
     *paths = (struct paths){.profile = profile};
@@ -39,7 +33,7 @@ static void paths_init(struct paths *paths, const struct profile *profile)
     AUTO_FREE u32_vec *open = NEW(u32_vec, profile->threads.count);
     for (uint32_t id = 0; id < profile->zones.count; id++) {
         u32_vec *around = &open[zones[id].thread];
-        while (around->count && !holds(&zones[vec_last(around)], &zones[id]))
+        while (around->count && !zone_holds(&zones[vec_last(around)], &zones[id]))
             around->count--;
         struct path path = {around->count ? path_of[vec_last(around)] : 0, zones[id].thread,
                             zones[id].label};

@@ -86,6 +86,8 @@ static inline uint32_t hash_find_row(const struct hash_index *index, const void 
 
 // From 64-bit keys to 32-bit values, which are 0 until set.
 struct id_map {
+    size_t count;  // of the values that are not 0
+    u32_vec small; // by key. Most keys are row numbers, and this spares them two cache misses
     struct hash_index index;
     VEC(struct id_entry {
         uint64_t key;
@@ -96,6 +98,8 @@ struct id_map {
 void id_map_deinit(struct id_map *map);
 uint32_t id_map_get(const struct id_map *map, uint64_t key);
 void id_map_set(struct id_map *map, uint64_t key, uint32_t value);
+// Yields each key whose value is not 0, and then false. `*place` starts at 0.
+bool id_map_next(const struct id_map *map, size_t *place, struct id_entry *entry);
 
 static inline uint64_t id_pair(uint32_t high, uint32_t low)
 {

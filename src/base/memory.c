@@ -1,8 +1,10 @@
 #include "base/memory.h"
 
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static void (*exhaustion_handler)(void);
 
@@ -42,6 +44,19 @@ void *memory_resize(void *block, size_t count, size_t size)
     if (!block)
         memory_exhausted();
     return block;
+}
+
+// In small pages, nearly every use would also miss the TLB.
+void memory_expect_random_use(void *block, size_t size)
+{
+#ifdef MADV_HUGEPAGE
+    const size_t huge_page = 2 << 20, ahead = -(uintptr_t)block % huge_page;
+    if (size >= ahead + huge_page)
+        (void)madvise((char *)block + ahead, (size - ahead) / huge_page * huge_page, MADV_HUGEPAGE);
+#else
+    (void)block;
+    (void)size;
+#endif
 }
 
 char *string_copy(const char *text)

@@ -31,7 +31,7 @@ static void write_name(struct writer *writer, const char *key, enum name_table t
         output_format(writer->output, "%s=(%" PRIu32 ")\n", key, id);
         return;
     }
-    id = (uint32_t)ids->entries.count + 1;
+    id = (uint32_t)ids->count + 1;
     id_map_set(ids, name, id);
     const char *blank = table == FUNCTIONS ? "[root]" : "???";
     writer->text.count = 0;

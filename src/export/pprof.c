@@ -100,7 +100,7 @@ static uint32_t mapping_of(struct writer *writer, string_id module)
     uint32_t id = id_map_get(&writer->mapping_of_module, module);
     if (id || !module)
         return id;
-    id = (uint32_t)writer->mapping_of_module.entries.count + 1;
+    id = (uint32_t)writer->mapping_of_module.count + 1;
     id_map_set(&writer->mapping_of_module, module, id);
     AUTO_VEC message mapping = {0};
     put_number(&mapping, PPROF_ID, id);

@@ -174,8 +174,9 @@ void jit_finish(struct jit *jit)
     struct builder *builder = &jit->session->builder;
     location_id unknown = builder_placeholder(builder, DWELL_ROLE_UNKNOWN_CODE);
     struct location *locations = builder->profile->locations.items;
-    vec_each (entry, &jit->unnamed.entries) {
-        frame_id frame = frame_at(jit, entry->key);
-        locations[entry->value].frame = frame ? frame : locations[unknown].frame;
+    struct id_entry entry;
+    for (size_t place = 0; id_map_next(&jit->unnamed, &place, &entry);) {
+        frame_id frame = frame_at(jit, entry.key);
+        locations[entry.value].frame = frame ? frame : locations[unknown].frame;
     }
 }

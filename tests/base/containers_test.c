@@ -98,6 +98,28 @@ TEST(a_map_agrees_with_an_array)
     }
 }
 
+// A key that is large for an empty map is small for a full one, and must keep its one value.
+TEST(a_map_of_row_numbers_counts_and_lists_its_values)
+{
+    enum { KEYS = 5000 };
+    static uint32_t expected[KEYS];
+    struct rng rng = {.state = 2};
+    CLEANUP(id_map_deinit) struct id_map map = {0};
+    for (int round = 0; round < 4 * KEYS; round++) {
+        uint64_t key = rng_below(&rng, KEYS);
+        assert_int_equal(id_map_get(&map, key), expected[key]);
+        id_map_set(&map, key, expected[key] = (uint32_t)rng_below(&rng, 3));
+    }
+    size_t listed = 0;
+    struct id_entry entry;
+    for (size_t place = 0; id_map_next(&map, &place, &entry); listed++) {
+        assert_int_equal(entry.value, expected[entry.key]);
+        expected[entry.key] = 0;
+    }
+    assert_int_equal(map.count, listed);
+    assert_memory_equal(expected, (uint32_t[KEYS]){0}, sizeof expected);
+}
+
 TEST(rows_with_one_hash_are_all_found)
 {
     CLEANUP(hash_index_deinit) struct hash_index index = {0};
@@ -117,14 +139,14 @@ TEST(regular_keys_need_few_probes)
 {
     enum { KEYS = 12000 }; // nearly as full as an index gets
     for (unsigned shift = 0; shift <= 50; shift++) {
-        CLEANUP(id_map_deinit) struct id_map map = {0};
+        CLEANUP(hash_index_deinit) struct hash_index index = {0};
         for (uint64_t i = 0; i < KEYS; i++)
-            id_map_set(&map, i << shift, 1);
+            hash_index_add(&index, hash_bytes(&(uint64_t){i << shift}, sizeof i), i);
         uint64_t total = 0;
         for (uint64_t i = 0; i < KEYS; i++) {
             uint64_t key = i << shift;
             uint32_t probes = 0;
-            while (hash_index_next(&map.index, hash_bytes(&key, sizeof key), &probes) != i) {
+            while (hash_index_next(&index, hash_bytes(&key, sizeof key), &probes) != i) {
             }
             total += probes;
         }
@@ -181,6 +203,7 @@ int main(void)
         cmocka_unit_test(copies_in_an_arena_are_aligned_and_stay_put),
         cmocka_unit_test(an_empty_vector_can_be_copied_and_hashed),
         cmocka_unit_test(a_map_agrees_with_an_array),
+        cmocka_unit_test(a_map_of_row_numbers_counts_and_lists_its_values),
         cmocka_unit_test(rows_with_one_hash_are_all_found),
         cmocka_unit_test(regular_keys_need_few_probes),
         cmocka_unit_test(equal_strings_have_equal_ids),

@@ -41,7 +41,7 @@ static int64_t number(const char *text)
 
 static thread_id thread_called(struct canvas *canvas, const char *name)
 {
-    struct thread thread = {canvas->process, 100 + (uint32_t)canvas->thread_of_name.entries.count,
+    struct thread thread = {canvas->process, 100 + (uint32_t)canvas->thread_of_name.count,
                             .name = builder_string(canvas->builder, name)};
     if (!id_map_get(&canvas->thread_of_name, thread.name))
         id_map_set(&canvas->thread_of_name, thread.name,

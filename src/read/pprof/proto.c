@@ -94,7 +94,7 @@ static void index_fields(struct pprof *pprof)
 static struct entry *find(struct pprof *pprof, unsigned kind, uint64_t id)
 {
     struct table *table = &pprof->tables[kind];
-    uint64_t row = table->row_of_id.entries.count ? id_map_get(&table->row_of_id, id) : 0;
+    uint64_t row = id_map_get(&table->row_of_id, id);
     row = row ? row : id;
     if (row && row <= table->entries.count)
         return &table->entries.items[row - 1];

@@ -117,7 +117,7 @@ scene(
         const { y } = await viewer.page.getByRole('application').boundingBox();
         const level = (depth) => y + 8 + 20 * depth + 10;
         await viewer.page.getByRole('application').evaluate((flames) => flames.scrollTo(0, 0));
-    await viewer.settle();
+        await viewer.settle();
         assert.match(await viewer.tipAt(20, level(5)), /^ship\nTotal/);
         assert.doesNotMatch(await viewer.tipAt(1100, level(5)), /^ship/);
         await viewer.page.mouse.click(20, level(5));
@@ -205,17 +205,20 @@ scene(
     async (viewer) => {
         await viewer.page.setViewportSize({ width: 1280, height: 1400 });
         const { y } = await viewer.page.locator('.ruler').boundingBox();
-        const seventh = loop.json(['frames']).rows[6];
-        assert.match(await viewer.tipAt(400, y + 60), /^Frame 7\n.*slow/);
+        const frames = loop.json(['frames']).rows;
+        const [seventh, last] = [frames[6], frames.at(-1)];
+        const x = 168 + (1080 * (seventh.start + seventh.duration / 2)) / (last.start + last.duration);
+        assert.match(await viewer.tipAt(x, y + 60), /^Frame 7\n.*slow/);
         const tips = [];
-        for (let down = 90; down < 900; down += 16) tips.push(await viewer.tipAt(400, y + down));
-        for (const wanted of [/^update\n.*\nValue 7/, /^score\n20/, /^load\n/, /^load_level\n/])
-            assert.ok(
-                tips.some((tip) => wanted.test(tip)),
-                `${wanted} in ${tips}`,
-            );
+        for (let down = 90; down < 900; down += 16) tips.push(await viewer.tipAt(x, y + down));
+        for (const wanted of [/^update\n.*\nValue 7/, /^score\n20/, /^load\n/])
+            assert.ok(tips.some((tip) => wanted.test(tip)), `${wanted} in ${tips}`);
+        // Its samples lie above its zones, with gaps wherever another program had the CPU.
+        const samplesY = y + 90 + 16 * tips.findIndex((tip) => tip.startsWith('job')) - 24;
+        for (let across = -40; across < 40; across += 2) tips.push(await viewer.tipAt(x + across, samplesY));
+        assert.ok(tips.some((tip) => tip.startsWith('load_level')));
 
-        await viewer.page.mouse.click(400, y + 60);
+        await viewer.page.mouse.click(x, y + 60);
         assert.equal(
             viewer.state.get('range'),
             `${seventh.start}_${seventh.start + seventh.duration}`,

@@ -185,7 +185,8 @@ static void note_flaws(const struct selection *selection, key_set keys, note_lis
     struct findings findings = {.unnamed = unnamed, .without_lines = without_lines};
     find_flaws(selection, &findings);
     note_broken_stacks(profile, &findings, notes);
-    note_missing_names(profile, &findings, keys, notes);
+    if (!keys || keys & CODE_KEYS)
+        note_missing_names(profile, &findings, keys, notes);
     note_counting_cost(profile, &findings, notes);
 }
 

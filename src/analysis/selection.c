@@ -1,5 +1,6 @@
 #include "analysis/selection.h"
 
+#include "analysis/libraries.h"
 #include "analysis/pattern.h"
 #include "analysis/within_zones.h"
 #include "base/text.h"
@@ -62,6 +63,11 @@ static struct error *mark_functions(struct selection *selection, const struct fi
            profile->functions.count);
     for (size_t i = 0; i < COUNT_OF(all); i++)
         TRY(mark_matches(profile, all[i].filter, selection->function_marks, all[i].mark, notes));
+    if (filters->hides_libraries) {
+        AUTO_FREE bool *is_library = library_functions(profile);
+        for (function_id id = 0; id < profile->functions.count; id++)
+            selection->function_marks[id] |= is_library[id] ? MARK_HIDE : 0;
+    }
     return NULL;
 }
 

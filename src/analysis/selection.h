@@ -13,9 +13,10 @@ struct filters {
     string_vec modules; // keep samples whose own code is in such a module
     string_vec threads;
     string_vec processes;
-    string_vec zones;  // keep samples taken inside such a zone; the profile must have its times
-    string_vec cpus;   // numbers and ranges, such as "0,2-3"
-    string_vec states; // names, such as "lock,read", or "blocked" for every kind of wait
+    string_vec zones;     // keep samples taken inside such a zone; the profile must have its times
+    string_vec cpus;      // numbers and ranges, such as "0,2-3"
+    string_vec states;    // names, such as "lock,read", or "blocked" for every kind of wait
+    bool hides_libraries; // as if `hide` named all of their functions
 };
 
 enum mark {

@@ -1,6 +1,7 @@
 #include "analysis/waiting.h"
 
 #include "analysis/call_graph.h"
+#include "analysis/libraries.h"
 #include "base/units.h"
 
 #include <inttypes.h>
@@ -33,33 +34,15 @@ void row_states_deinit(struct row_states *states)
     vec_deinit(&states->rows);
 }
 
-static bool is_system_path(const char *path)
-{
-    return string_starts_with(path, "/lib/") || string_starts_with(path, "/lib64/") ||
-           string_starts_with(path, "/usr/lib/") || string_starts_with(path, "/usr/lib64/") ||
-           strstr(path, "/usr/include/") || strstr(path, "/include/c++/");
-}
-
-// Names that only the implementation may use also give away a library that was linked statically.
-static bool is_library_name(const char *name)
-{
-    return name[0] == '_' || string_starts_with(name, "pthread_") ||
-           string_starts_with(name, "std::");
-}
-
 // How surely a frame is the program's own code.
 enum ownership { OWNED_BY_LIBRARY, OWNED_PERHAPS, OWNED_WITH_SOURCE };
 
 static enum ownership ownership_of(const struct profile *profile, location_id location, frame_id id)
 {
     const struct frame *frame = &profile->frames.items[id];
-    const struct function *function = &profile->functions.items[frame->function];
-    const struct module *module =
-        &profile->modules.items[profile->locations.items[location].module];
-    if (function->role > DWELL_ROLE_UNNAMED ||
-        is_system_path(profile_text(profile, module->path)) ||
-        is_system_path(profile_text(profile, frame->file)) ||
-        is_library_name(profile_text(profile, function->name)))
+    if (profile->functions.items[frame->function].role > DWELL_ROLE_UNNAMED ||
+        is_library_code(profile, profile->locations.items[location].module, frame->function,
+                        frame->file))
         return OWNED_BY_LIBRARY;
     return frame->line ? OWNED_WITH_SOURCE : OWNED_PERHAPS;
 }
@@ -182,10 +165,12 @@ static void note_idle_threads(const struct selection *selection, note_list *note
         if (threads[id].interest > threads[best].interest)
             best = id;
 
-    double whole = 0, idle = 0;
+    double whole = 0, idle = 0, interest_elsewhere = 0;
     int64_t idlers = 0;
     for (thread_id id = 0; id < profile->threads.count; id++) {
         whole += threads[id].all;
+        if (profile->threads.items[id].process != profile->threads.items[best].process)
+            interest_elsewhere += threads[id].interest;
         if (id != best && threads[id].idle > 0.9 * threads[id].all) {
             idle += threads[id].all;
             idlers++;
@@ -194,11 +179,15 @@ static void note_idle_threads(const struct selection *selection, note_list *note
     if (!best || idle < whole / 3)
         return;
     AUTO_VEC text_buffer cure = {0};
-    text_append(&cure, "Narrow to the busiest with --thread ");
-    append_thread_pattern(profile, best, &cure);
-    text_append(
-        &cure,
-        ", compare them with --by thread,state, or keep only the work with --state running.");
+    // In a build or a script, no one thread tells much.
+    if (interest_elsewhere > 2 * threads[best].interest) {
+        text_append(&cure, "Compare the programs with --by program");
+    } else {
+        text_append(&cure, "Narrow to the busiest with --thread ");
+        append_thread_pattern(profile, best, &cure);
+        text_append(&cure, ", compare them with --by thread,state");
+    }
+    text_append(&cure, ", or keep only the work with --state running.");
     notes_add(notes, text_string(&cure),
               "%s of the wall time is in %s thread%s that did little but wait.",
               format_share(idle, whole).text, format_count(idlers).text, plural(idlers));
@@ -209,7 +198,8 @@ void waiting_audit(const struct selection *selection, key_set keys, note_list *n
     const struct profile *profile = selection->profile;
     bool has_wall = profile_find_metric(profile, "wall");
     if (selection_is_of_wall(selection)) {
-        if (!(keys & (KEY_BIT(KEY_THREAD) | KEY_BIT(KEY_PROCESS))) && !selection->dropped_states)
+        key_set parts_threads = KEY_BIT(KEY_THREAD) | KEY_BIT(KEY_PROCESS) | KEY_BIT(KEY_PROGRAM);
+        if (!(keys & parts_threads) && !selection->dropped_states)
             note_idle_threads(selection, notes);
     } else if (keys & KEY_BIT(KEY_STATE) || selection->dropped_states) {
         notes_add(notes, has_wall ? "Use --metric wall." : "Record with --wall.",

@@ -48,6 +48,8 @@ const struct cli_option filter_options[] = {
      .help = "drop the stacks that hold it"},
     {"hide", .value_name = "FUNCTION", .list = &settings.filters.hide,
      .help = "count its own cost as its caller's"},
+    {"hide-libraries", .flag = &settings.filters.hides_libraries,
+     .help = "count the system's libraries and headers as your code that called them"},
     {"module", .value_name = "NAME", .list = &settings.filters.modules,
      .help = "keep only what was spent in this program's or library's own code"},
     {"thread", .value_name = "NAME", .list = &settings.filters.threads,
@@ -122,8 +124,8 @@ static struct error *check_keys_of_zones(const struct query *query, const struct
         return error_usage("--by zone nests with thread, process and program; for the code that "
                            "ran in a zone, use --zone NAME");
     if (filters->focus.count || filters->ignore.count || filters->hide.count ||
-        filters->modules.count || filters->cpus.count || filters->states.count ||
-        filters->zones.count || settings.metric || settings.counts_samples)
+        filters->hides_libraries || filters->modules.count || filters->cpus.count ||
+        filters->states.count || filters->zones.count || settings.metric || settings.counts_samples)
         return error_usage(
             "--by zone shows no samples; narrow it with --thread, --process, --time, "
             "--frame or --level");

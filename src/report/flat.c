@@ -1,6 +1,7 @@
 #include "report/flat.h"
 
 #include "analysis/components.h"
+#include "analysis/libraries.h"
 #include "report/fields.h"
 #include "report/page.h"
 #include "report/side_columns.h"
@@ -143,6 +144,25 @@ static void add_line(struct table *table, const struct listing *listing, const s
     }
 }
 
+// Rows such as malloc do not say which of the user's functions to change.
+static void print_library_hint(const struct report *report, const struct call_graph *graph)
+{
+    const struct profile *profile = report->selection->profile;
+    AUTO_FREE bool *is_library = library_functions(profile);
+    double in_libraries = 0, largest_own_total = 0, half = (double)graph->total / 2;
+    vec_each (row, &graph->rows) {
+        function_id id = graph->grouping->groups.items[row->group].function;
+        if (is_library[id])
+            in_libraries += (double)row->self;
+        else if (profile->functions.items[id].line)
+            largest_own_total = MAX(largest_own_total, (double)row->total);
+    }
+    if (half > 0 && in_libraries > half && largest_own_total > half)
+        print_line(report, INK_FAINT,
+                   "%s is in the system's libraries; --hide-libraries gives it to your code.",
+                   format_share(in_libraries, (double)graph->total).text);
+}
+
 static void print_text(const struct report *report, const struct grouping *grouping,
                        enum sort_key sort, const side_column_vec *side_columns)
 {
@@ -179,7 +199,10 @@ static void print_text(const struct report *report, const struct grouping *group
         waits_print_sites(report, grouping);
     side_print_key(report, &listing.levels[0].beside);
     page_print_foot(report, has_estimates);
-    page_print_call_hint(report);
+    if (grouping->keys == KEY_BIT(KEY_FUNCTION) && !selection_is_of_wall(report->selection))
+        print_library_hint(report, &listing.levels[0].graph);
+    if (grouping->keys & CODE_KEYS)
+        page_print_call_hint(report);
     if (report->selection->profile->zone_sums.count > 1)
         print_line(report, INK_FAINT, "The program marks zones; --by zone shows their times.");
 }

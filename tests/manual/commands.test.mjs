@@ -29,7 +29,18 @@ function makeFixture() {
     work.write('app.syms', work.run(['nm', '-n', '-S', 'app']).stdout);
     work.write('input.txt', '');
     const aliases = {
-        'before.dwell': ['after', 'old', 'old-1', 'new-1', 'app', 'all', 'main', 'branch', 'rank0', 'prof/rank0'].map((name) => `${name}.dwell`),
+        'before.dwell': [
+            'after',
+            'old',
+            'old-1',
+            'new-1',
+            'app',
+            'all',
+            'main',
+            'branch',
+            'rank0',
+            'prof/rank0',
+        ].map((name) => `${name}.dwell`),
         'before.pb.gz': ['after.pb.gz'],
         'dwell.out': ['dwell.1.out', 'game.dwell'],
         'gmon.out': ['gmon.1', 'gmon.2'],
@@ -42,7 +53,10 @@ function makeFixture() {
 
 const fixture = makeFixture();
 const files = fixture.run(['find', '.', '-type', 'f', '-printf', '%P\n']).stdout.trim().split('\n');
-const commands = fixture.dwell(['--help']).stdout.match(/Commands:\n([^]*?)\n\n/)[1].match(/(?<=^ {2})\S+/gm);
+const commands = fixture
+    .dwell(['--help'])
+    .stdout.match(/Commands:\n([^]*?)\n\n/)[1]
+    .match(/(?<=^ {2})\S+/gm);
 
 /** Maps each spelling of a command's options to its long name, and whether a value follows. */
 function readOptions(command) {
@@ -72,14 +86,20 @@ function parse([command, ...words]) {
             const [, spelling, attached] = word.match(/^(--[^=]+|-.)=?(.*)/);
             const option = optionsOf.get(command).get(spelling);
             assert.ok(option, `dwell ${command} has no option ${spelling}`);
-            call.options.push({ ...option, value: attached || (option.takesValue ? words.shift() : '') });
+            call.options.push({
+                ...option,
+                value: attached || (option.takesValue ? words.shift() : ''),
+            });
         }
     }
     return call;
 }
 
 function filesNamed(word) {
-    const pattern = word.replace(/^\.\//, '').replace(/[^\w*]/g, '\\$&').replaceAll('*', '[^/]*');
+    const pattern = word
+        .replace(/^\.\//, '')
+        .replace(/[^\w*]/g, '\\$&')
+        .replaceAll('*', '[^/]*');
     return files.filter((file) => new RegExp(`^${pattern}$`).test(file));
 }
 
@@ -108,7 +128,9 @@ function runInCopy(args, { command, options }) {
     work.run(['cp', '-r', `${fixture.folder}/.`, '.']);
     if (VALGRIND_METRIC.test(args.join(' '))) work.run(['cp', 'cache.dwell', 'dwell.out']);
     const wouldOpen = command === 'view' && !options.some(({ name }) => name === '--output');
-    const expanded = args.flatMap((word) => (/\*/.test(word) && filesNamed(word).length ? filesNamed(word) : word));
+    const expanded = args.flatMap((word) =>
+        /\*/.test(word) && filesNamed(word).length ? filesNamed(word) : word,
+    );
     work.dwell([...expanded, ...(wouldOpen ? ['-o', 'page.html'] : [])]);
     fs.rmSync(work.folder, { recursive: true });
 }

@@ -19,7 +19,10 @@ function linksOf(page) {
 
 function anchorsOf(page) {
     return (proseOf(page).match(/(?<=^#+ ).*/gm) ?? []).map((heading) =>
-        heading.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-'),
+        heading
+            .toLowerCase()
+            .replace(/[^\w -]/g, '')
+            .replaceAll(' ', '-'),
     );
 }
 
@@ -28,12 +31,17 @@ const resolves = ({ file, anchor }) =>
 
 test('every relative link leads to a file, and to a heading if it names one', () => {
     const broken = PAGES.flatMap((page) =>
-        linksOf(page).filter((link) => !resolves(link)).map((link) => `${page}: ${link.target}`),
+        linksOf(page)
+            .filter((link) => !resolves(link))
+            .map((link) => `${page}: ${link.target}`),
     );
     assert.deepEqual(broken, []);
 });
 
 test('the index lists every page', () => {
     const listed = linksOf('docs/README.md').map((link) => link.file);
-    assert.deepEqual(PAGES.filter((page) => !listed.includes(page)), ['README.md', 'docs/README.md']);
+    assert.deepEqual(
+        PAGES.filter((page) => !listed.includes(page)),
+        ['README.md', 'docs/README.md'],
+    );
 });

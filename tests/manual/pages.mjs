@@ -9,7 +9,12 @@ const FENCED = /^ *```(\w*)\n([^]*?)^ *```$/gm;
 const docs = fs.readdirSync(path.join(projectRoot, 'docs')).filter((name) => name.endsWith('.md'));
 
 /** Paths from the project's root. */
-export const PAGES = ['README.md', 'CONTRIBUTING.md', 'tests/README.md', ...docs.map((name) => `docs/${name}`)];
+export const PAGES = [
+    'README.md',
+    'CONTRIBUTING.md',
+    'tests/README.md',
+    ...docs.map((name) => `docs/${name}`),
+];
 
 const read = (page) => fs.readFileSync(path.resolve(projectRoot, page), 'utf8');
 
@@ -17,7 +22,9 @@ const read = (page) => fs.readFileSync(path.resolve(projectRoot, page), 'utf8');
 export const proseOf = (page) => read(page).replace(FENCED, '');
 
 export function shellBlocksOf(page) {
-    return [...read(page).matchAll(FENCED)].filter(([, language]) => language === 'sh').map((match) => match[2]);
+    return [...read(page).matchAll(FENCED)]
+        .filter(([, language]) => language === 'sh')
+        .map((match) => match[2]);
 }
 
 // The words from `dwell` to the end of its command, wherever on the line it is run.

@@ -18,7 +18,11 @@ function follow(work, example, blocks) {
 
 test('the tutorial finds the copy, and proves the gain', () => {
     const work = new Workspace();
-    const [sums, report, own, source, , diff] = follow(work, 'tutorial', shellBlocksOf('docs/tutorial.md'));
+    const [sums, report, own, source, , diff] = follow(
+        work,
+        'tutorial',
+        shellBlocksOf('docs/tutorial.md'),
+    );
     assert.match(sums, /^Chile 25987401\n/);
     assert.match(report, /--hide-libraries gives it to your code/);
     assert.match(own, /Function +Where\n.* sales_by_country +orders\.cpp:45\n/);

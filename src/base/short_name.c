@@ -168,6 +168,16 @@ static size_t template_lead_length(const struct shortener *s)
     return s->partner[s->at + 2] ? 2 : 0;
 }
 
+// Libraries keep their versions apart in inline namespaces, which no source has to name.
+static size_t abi_namespace_length(const struct shortener *s)
+{
+    static const char *const starts[] = {"__cxx11::", "__1::", "__ndk1::", "_V2::", "json_abi", NULL};
+    const char *at = s->name + s->at;
+    if (!s->at || at[-1] != ':' || !prefix_length(at, starts))
+        return 0;
+    return string_starts_with(at + word_length(at), "::") ? word_length(at) + strlen("::") : 0;
+}
+
 static void take_token(struct shortener *s)
 {
     const char *at = s->name + s->at;
@@ -204,6 +214,8 @@ static struct shortener shorten(const char *name, enum kept kept)
         size_t lead = template_lead_length(&s);
         if (lead)
             advance(&s, lead, kept == KEEP_TEMPLATES || kept == KEEP_BRIEF_TEMPLATES);
+        else if (abi_namespace_length(&s))
+            advance(&s, abi_namespace_length(&s), false);
         else if (partner[s.at])
             take_bracket(&s, partner[s.at]);
         else

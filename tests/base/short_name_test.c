@@ -14,6 +14,9 @@ TEST(names_lose_all_but_their_path)
     static const char *const cases[][2] = {
         {"std::vector<int, std::allocator<int> >::push_back(int const&)", "std::vector::push_back"},
         {"unsigned long const* ns::f<int>(int) const &&", "ns::f"},
+        {"std::__cxx11::basic_string<char>::append(char const*)", "std::basic_string::append"},
+        {"nlohmann::json_abi_v3_11_2::detail::parse()", "nlohmann::detail::parse"},
+        {"mine::json_abi()", "mine::json_abi"},
         {"Name::text[abi:cxx11]() const", "Name::text"},
         {"int f[abi:v1]<int>(int)", "f"},
         {"(anonymous namespace)::f(int)", "(anonymous namespace)::f"},

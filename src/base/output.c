@@ -1,6 +1,7 @@
 #include "base/output.h"
 
-#include "base/path.h"
+#include "base/memory.h"
+#include "base/temporary.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,18 +24,7 @@ static bool is_standard_output(const char *path)
            named.st_dev == actual.st_dev && named.st_ino == actual.st_ino;
 }
 
-// Returns a descriptor, or -1 with errno set.
-static int open_temporary(struct output *output)
-{
-    AUTO_FREE char *folder = path_directory(output->path);
-    AUTO_FREE char *temporary = string_format("%s/.dwell-XXXXXX", folder);
-    int descriptor = mkostemp(temporary, O_CLOEXEC);
-    if (descriptor >= 0)
-        output->temporary = string_copy(temporary);
-    return descriptor;
-}
-
-// Likewise. A link is followed, and stays a link.
+// Returns a descriptor, or -1 with errno set. A link is followed, and stays a link.
 static int open_descriptor(struct output *output, const char *path)
 {
     struct stat status;
@@ -43,20 +33,20 @@ static int open_descriptor(struct output *output, const char *path)
             return -1;
         output->path = string_copy(path);
     } else if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
-        return open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
+        return open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, output->is_private ? 0600 : 0666);
     } else if (access(path, W_OK) != 0 || !(output->path = realpath(path, NULL))) {
         return -1;
     }
-    return open_temporary(output);
+    return temporary_open(output->path, &output->temporary);
 }
 
-struct error *output_open(struct output *output, const char *path)
+static struct error *open_as(struct output *output, const char *path, bool is_private)
 {
     if (strcmp(path, "-") == 0 || is_standard_output(path)) {
         *output = (struct output){.name = "standard output", .stream = stdout};
         return NULL;
     }
-    *output = (struct output){.name = path};
+    *output = (struct output){.name = path, .is_private = is_private};
     int descriptor = open_descriptor(output, path);
     if (descriptor < 0) {
         struct error *error = cannot_write(output, errno);
@@ -69,13 +59,23 @@ struct error *output_open(struct output *output, const char *path)
     return NULL;
 }
 
+struct error *output_open(struct output *output, const char *path)
+{
+    return open_as(output, path, false);
+}
+
+struct error *output_open_private(struct output *output, const char *path)
+{
+    return open_as(output, path, true);
+}
+
 void output_deinit(struct output *output)
 {
     if (output->stream && output->stream != stdout)
         (void)fclose(output->stream);
     if (output->temporary)
         unlink(output->temporary);
-    free(output->temporary);
+    temporary_forget(output->temporary);
     free(output->path);
     *output = (struct output){0};
 }
@@ -101,23 +101,12 @@ void output_format(struct output *output, const char *format, ...)
     va_end(arguments);
 }
 
-// Those of the file that is replaced, or of any new file.
-static mode_t final_permissions(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) == 0)
-        return status.st_mode & 0777;
-    mode_t mask = umask(0077);
-    umask(mask);
-    return 0666 & ~mask;
-}
-
 struct error *output_commit(struct output *output)
 {
     FILE *stream = output->stream;
     check(output, fflush(stream) == 0 && !ferror(stream));
     if (output->temporary) // may fail where the file system has no permissions, which is harmless
-        (void)fchmod(fileno(stream), final_permissions(output->path));
+        (void)fchmod(fileno(stream), temporary_final_mode(output->path, output->is_private));
     output->stream = NULL;
     if (stream != stdout)
         check(output, fclose(stream) == 0);
@@ -126,7 +115,7 @@ struct error *output_commit(struct output *output)
 
     struct error *error = output->write_errno ? cannot_write(output, output->write_errno) : NULL;
     if (!error) {
-        free(output->temporary);
+        temporary_forget(output->temporary);
         output->temporary = NULL;
     }
     output_deinit(output);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 
 struct output {
@@ -11,11 +12,14 @@ struct output {
     FILE *stream;     // may be written to directly; output_commit() sees those failures too
     char *path, *temporary;
     int write_errno;
+    bool is_private;
 };
 
 // "-" is standard output. The path must outlive the output, which may be given to
 // output_deinit() whether this succeeds or not.
 MUST_USE struct error *output_open(struct output *output, const char *path);
+// Likewise, but a new file is for its owner alone.
+MUST_USE struct error *output_open_private(struct output *output, const char *path);
 // Discards the output, unless it was committed. A file that it was to replace stays as it was.
 void output_deinit(struct output *output);
 

@@ -27,7 +27,7 @@ struct error *export_files(const string_vec *files, const struct export_format *
     // Only a capture holds all that the input did.
     if (format != &dwell_export)
         TRY(query_protect_inputs(&query, path));
-    TRY(output_open(&output, path));
+    TRY((format == &dwell_export ? output_open_private : output_open)(&output, path));
     TRY(export_run(format, (struct export_job){&query.selection, &output, &query.notes, limits}));
     TRY(output_commit(&output));
     query_print_notes(&query);

@@ -2,17 +2,12 @@
 #include "cli/command.h"
 #include "cli/help.h"
 #include "cli/message.h"
+#include "cli/sudden_ends.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
-
-static void exit_for_lack_of_memory(void)
-{
-    fputs("dwell: out of memory\n", stderr);
-    exit(EXIT_FAILURE);
-}
 
 // A file that dwell opened in a closed stream's place would receive that stream's text. The
 // stand-ins refuse every write, and a recorded program finds the streams closed as they were.
@@ -85,7 +80,7 @@ int main(int count, char **arguments)
         [ERROR_COMMAND_NOT_FOUND] = EXIT_NOT_FOUND,
         [ERROR_COMMAND_CANNOT_RUN] = EXIT_CANNOT_RUN,
     };
-    memory_on_exhaustion(exit_for_lack_of_memory);
+    sudden_ends_prepare();
     occupy_closed_streams();
 
     int status = EXIT_SUCCESS;

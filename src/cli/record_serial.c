@@ -177,7 +177,7 @@ static bool needs_another_binary(const struct profile *profile)
 static struct error *replace_capture(const char *path, const struct profile *profile)
 {
     CLEANUP(output_deinit) struct output output;
-    TRY(output_open(&output, path));
+    TRY(output_open_private(&output, path));
     output.write_errno = capture_write_profile(fileno(output.stream), profile);
     return output_commit(&output);
 }

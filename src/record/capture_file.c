@@ -1,6 +1,7 @@
 #include "record/capture_file.h"
 
 #include "base/path.h"
+#include "base/temporary.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,13 +15,6 @@ static struct error *cannot_write(const char *path)
 {
     return error_failure("%s: cannot write it: %s; choose another file with -o", path,
                          strerror(errno));
-}
-
-static mode_t mode_of_new_files(void)
-{
-    mode_t mask = umask(0);
-    umask(mask);
-    return DEFFILEMODE & ~mask;
 }
 
 struct error *capture_file_open(struct capture_file *file, const char *path)
@@ -38,13 +32,10 @@ struct error *capture_file_open(struct capture_file *file, const char *path)
     if (!exists)
         file->path = string_copy(path);
 
-    AUTO_FREE char *folder = path_directory(file->path);
-    AUTO_FREE char *temporary = string_format("%s/.dwell-XXXXXX", folder);
-    file->descriptor = mkostemp(temporary, O_CLOEXEC);
+    file->descriptor = temporary_open(file->path, &file->temporary);
     if (file->descriptor < 0)
         return cannot_write(path);
-    file->temporary = string_copy(temporary);
-    fchmod(file->descriptor, exists ? status.st_mode & ACCESSPERMS : mode_of_new_files());
+    fchmod(file->descriptor, temporary_final_mode(file->path, true));
     return NULL;
 }
 
@@ -64,7 +55,8 @@ struct error *capture_file_publish(struct capture_file *file)
     if (!file->temporary)
         return NULL;
     AUTO_FREE char *previous = string_format("%s.old", file->path);
-    AUTO_FREE char *temporary = file->temporary;
+    AUTO_FREE char *temporary = string_copy(file->temporary);
+    temporary_forget(file->temporary);
     file->temporary = NULL;
     make_room(file, previous);
     if ((rename(file->path, previous) != 0 && errno != ENOENT) ||
@@ -81,7 +73,7 @@ int capture_file_close(struct capture_file *file)
         close(file->displaced);
     if (file->temporary)
         unlink(file->temporary);
-    free(file->temporary);
+    temporary_forget(file->temporary);
     free(file->path);
     *file = (struct capture_file){.descriptor = -1};
     return result;

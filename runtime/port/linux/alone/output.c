@@ -142,7 +142,7 @@ void dwell_output_configure(void)
 static bool open_path(int flags)
 {
     flags |= O_RDWR | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK | O_LARGEFILE;
-    descriptor = syscall(SYS_openat, AT_FDCWD, path.bytes, flags, 0666);
+    descriptor = syscall(SYS_openat, AT_FDCWD, path.bytes, flags, 0600);
     if (descriptor < 0)
         return false;
     long high = dwell_syscall(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);

@@ -21,7 +21,8 @@ static void explore(struct binary *binary, struct builder *builder, struct bytes
 {
     CLEANUP(catalog_deinit) struct catalog catalog = {0};
     CLEANUP(address_space_deinit) struct address_space space = {0};
-    CLEANUP(unwinder_deinit) struct unwinder unwinder = {builder, &catalog, .machine = machine_for(binary->machine)};
+    CLEANUP(unwinder_deinit)
+    struct unwinder unwinder = {builder, &catalog, .machine = machine_for(binary->machine)};
     AUTO_VEC u32_vec locations = {0};
     uint64_t entry = binary->entry ? binary->entry : 0x1000;
     module_id module = catalog_adopt(&catalog, builder, binary);
@@ -86,6 +87,7 @@ void fuzz_expression(struct bytes input, const void *unused)
     }
     struct snapshot snapshot = snapshot_of(input);
     uint64_t result;
-    (void)expression_evaluate((struct expression){operations.items, operations.count},
-                              &(struct expression_context){&snapshot.registers, &snapshot.stack, STACK_START}, &result);
+    (void)expression_evaluate(
+        (struct expression){operations.items, operations.count},
+        &(struct expression_context){&snapshot.registers, &snapshot.stack, STACK_START}, &result);
 }

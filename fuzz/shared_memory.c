@@ -42,7 +42,8 @@ static void stage_init(struct stage *stage, struct bytes input, size_t size)
     stage->image = processes_on_exec(&stage->processes, PID, "program", 0);
     stage->scribbles = (struct cursor){.bytes = input};
     stage->shared = memfd_create("shared", MFD_ALLOW_SEALING);
-    if (ftruncate(stage->shared, (off_t)size) != 0 || fcntl(stage->shared, F_ADD_SEALS, F_SEAL_SHRINK) != 0)
+    if (ftruncate(stage->shared, (off_t)size) != 0 ||
+        fcntl(stage->shared, F_ADD_SEALS, F_SEAL_SHRINK) != 0)
         abort();
 }
 
@@ -75,11 +76,13 @@ void fuzz_segment(struct bytes input, const void *unused)
     size_t log_at = 3 * PAGE, size = log_at + DWELL_LARGEST_CHUNK;
     CLEANUP(stage_deinit) struct stage stage = {.regions = {0, PAGE, 2 * PAGE, log_at}};
     stage_init(&stage, input, size);
-    struct dwell_segment header = {DWELL_SEGMENT_VERSION, PID, .first_chunk = PAGE, .used = size, .phase_chunk = log_at};
+    struct dwell_segment header = {DWELL_SEGMENT_VERSION, PID, .first_chunk = PAGE, .used = size,
+                                   .phase_chunk = log_at};
     put(&stage, 0, &header, sizeof header);
     for (size_t region = 1; region < REGIONS; region++) {
         bool is_log = stage.regions[region] == log_at;
-        struct dwell_chunk chunk = {is_log ? DWELL_LARGEST_CHUNK : PAGE, is_log ? 0 : PID, .arc_count = 2};
+        struct dwell_chunk chunk = {is_log ? DWELL_LARGEST_CHUNK : PAGE, is_log ? 0 : PID,
+                                    .arc_count = 2};
         put(&stage, stage.regions[region], &chunk, sizeof chunk);
     }
     struct segment segment;
@@ -104,13 +107,15 @@ void fuzz_zone_file(struct bytes input, const void *unused)
                                       DWELL_ZONE_RINGS_AT + sizeof(struct dwell_zone_ring)}};
     stage_init(&stage, input, dwell_zone_ring_offset(words, 2));
     struct dwell_zone_label label = {.size = sizeof label + 8};
-    struct dwell_zone_file header = {DWELL_ZONE_FILE_MAGIC, PID, .ring_words = words, .ring_count = 1, .label_bytes = label.size};
+    struct dwell_zone_file header = {DWELL_ZONE_FILE_MAGIC, PID, .ring_words = words,
+                                     .ring_count = 1, .label_bytes = label.size};
     put(&stage, 0, &header, sizeof header);
     put(&stage, DWELL_ZONE_LABELS_AT, &label, sizeof label);
     put(&stage, DWELL_ZONE_RINGS_AT, &head, sizeof head);
 
     AUTO_VEC string_vec variables = {0};
-    struct sampler *drain = zone_drain_open(&(struct sampler_target){&stage.processes, .variables = &variables});
+    struct sampler *drain =
+        zone_drain_open(&(struct sampler_target){&stage.processes, .variables = &variables});
     int copy = dup(stage.shared);
     if (!scribble(&stage) || !drain->adopt(drain, copy, PID))
         close(copy);
@@ -131,13 +136,16 @@ void fuzz_tick_ring(struct bytes input, const void *unused)
     struct dwell_tick_ring header = {DWELL_TICK_RING_MAGIC, PID, .head = 3 * PAGE};
     put(&stage, 0, &header, sizeof header);
     for (size_t region = 1; region < REGIONS; region++) {
-        struct dwell_tick_record record = {DWELL_TICK_SAMPLE + (region == 1), PAGE, .body_size = PAGE / 8};
+        struct dwell_tick_record record = {DWELL_TICK_SAMPLE + (region == 1), PAGE,
+                                           .body_size = PAGE / 8};
         put(&stage, stage.regions[region], &record, sizeof record);
     }
     AUTO_VEC string_vec variables = {0};
     AUTO_VEC pollfd_vec wake_sources = {0};
     struct sampler *sampler;
-    if (signal_sampler_open(&(struct sampler_target){&stage.processes, PID, true, &variables, &wake_sources}, &sampler))
+    if (signal_sampler_open(
+            &(struct sampler_target){&stage.processes, PID, true, &variables, &wake_sources},
+            &sampler))
         abort();
     int copy = dup(stage.shared);
     if (!scribble(&stage) || !sampler->adopt(sampler, copy, PID))

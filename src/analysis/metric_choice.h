@@ -17,4 +17,5 @@ void metric_choice_add_usual(struct metric_choice *choice, struct profile *profi
 // Appends the names of the derived metrics and rates that the profile can give.
 void metric_choice_list_derived(const struct profile *profile, string_vec *names);
 // The error for a name that the profile lacks, with those that it has.
-MUST_USE struct error *metric_choice_explain_unknown(const struct profile *profile, const char *name);
+MUST_USE struct error *metric_choice_explain_unknown(const struct profile *profile,
+                                                     const char *name);

@@ -111,5 +111,6 @@ bool decompressor_is_between_streams(const struct decompressor *decompressor)
 
 bool decompressor_is_bomb(const struct decompressor *decompressor)
 {
-    return decompressor->made > LIMIT_FREE_EXPANSION && decompressor->made / LIMIT_EXPANSION_RATIO > decompressor->taken;
+    return decompressor->made > LIMIT_FREE_EXPANSION &&
+           decompressor->made / LIMIT_EXPANSION_RATIO > decompressor->taken;
 }

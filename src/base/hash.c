@@ -84,7 +84,8 @@ bool id_map_next(const struct id_map *map, size_t *place, struct id_entry *entry
 {
     for (size_t small = map->small.count; *place < small + map->entries.count;) {
         size_t at = (*place)++;
-        *entry = at < small ? (struct id_entry){at, map->small.items[at]} : map->entries.items[at - small];
+        *entry = at < small ? (struct id_entry){at, map->small.items[at]}
+                            : map->entries.items[at - small];
         if (entry->value)
             return true;
     }

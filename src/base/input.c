@@ -36,8 +36,10 @@ static struct error *explain_failure(const struct input *input)
     if (input->read_errno)
         return error_failure("%s: cannot read it: %s", input->name, strerror(input->read_errno));
     if (input->excess)
-        return error_failure("%s: by byte %" PRIu64 " it has over %s %s, which is dwell's limit; if it is a real profile, export a smaller part of it",
-                             input->name, input->offset, format_count((int64_t)input->limit).text, input->excess);
+        return error_failure(
+            "%s: by byte %" PRIu64 " it has over %s %s, which is dwell's limit; if it is a real "
+                                   "profile, export a smaller part of it",
+            input->name, input->offset, format_count((int64_t)input->limit).text, input->excess);
     const char *damage = input->decompressor ? decompressor_damage(input->decompressor) : NULL;
     if (damage)
         return error_failure("%s: its compressed data is damaged before byte %" PRIu64
@@ -56,7 +58,8 @@ void input_refuse(struct input *input, const char *excess, uint64_t limit)
 
 bool input_has_failed(const struct input *input)
 {
-    return input->read_errno || input->excess || (input->decompressor && decompressor_damage(input->decompressor));
+    return input->read_errno || input->excess ||
+           (input->decompressor && decompressor_damage(input->decompressor));
 }
 
 struct error *input_close(struct input *input)

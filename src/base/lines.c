@@ -22,7 +22,8 @@ void lines_init(struct lines *lines, struct input *input)
         }
     }
     struct bytes start = input_peek(input, LOOK_AHEAD);
-    bool is_of_old_mac = !memchr(start.data, '\n', start.size) && memchr(start.data, '\r', start.size);
+    bool is_of_old_mac =
+        !memchr(start.data, '\n', start.size) && memchr(start.data, '\r', start.size);
     lines->line_end = is_of_old_mac ? '\r' : '\n';
 }
 
@@ -77,7 +78,8 @@ static void append_utf8(text_buffer *text, uint32_t character)
 
 static bool read_utf16(struct lines *lines)
 {
-    for (struct bytes ahead; lines->line.count <= LIMIT_LINE_BYTES && (ahead = input_peek(lines->input, 4)).size;) {
+    for (struct bytes ahead;
+         lines->line.count <= LIMIT_LINE_BYTES && (ahead = input_peek(lines->input, 4)).size;) {
         struct cursor in = {ahead, .big_endian = lines->encoding == ENCODING_UTF16_BIG};
         uint32_t character = decode_utf16(&in);
         input_skip(lines->input, in.at);

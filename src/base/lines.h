@@ -1,5 +1,5 @@
-// The lines of a text file, however it was saved: ending in LF, CRLF, CR or, the last, in nothing; in
-// UTF-8 or UTF-16, which is told by its byte-order mark. Memory follows the longest line.
+// The lines of a text file, however it was saved: ending in LF, CRLF, CR or, the last, in nothing;
+// in UTF-8 or UTF-16, which is told by its byte-order mark. Memory follows the longest line.
 #pragma once
 
 #include "base/input.h"

@@ -33,7 +33,8 @@ static int open_descriptor(struct output *output, const char *path)
             return -1;
         output->path = string_copy(path);
     } else if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
-        return open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, output->is_private ? 0600 : 0666);
+        return open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY,
+                    output->is_private ? 0600 : 0666);
     } else if (access(path, W_OK) != 0 || !(output->path = realpath(path, NULL))) {
         return -1;
     }

@@ -43,7 +43,8 @@ void parallel_for(size_t count, void (*work)(size_t index, void *context), void 
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
     size_t started = 0, width = parallel_width();
-    while (started + 1 < MIN(count, width) && pthread_create(&others[started], &attributes, take_pieces, &job) == 0)
+    while (started + 1 < MIN(count, width) &&
+           pthread_create(&others[started], &attributes, take_pieces, &job) == 0)
         started++;
     pthread_attr_destroy(&attributes);
     (void)take_pieces(&job);

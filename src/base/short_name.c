@@ -171,7 +171,8 @@ static size_t template_lead_length(const struct shortener *s)
 // Libraries keep their versions apart in inline namespaces, which no source has to name.
 static size_t abi_namespace_length(const struct shortener *s)
 {
-    static const char *const starts[] = {"__cxx11::", "__1::", "__ndk1::", "_V2::", "json_abi", NULL};
+    static const char *const starts[] = {
+        "__cxx11::", "__1::", "__ndk1::", "_V2::", "json_abi", NULL};
     const char *at = s->name + s->at;
     if (!s->at || at[-1] != ':' || !prefix_length(at, starts))
         return 0;

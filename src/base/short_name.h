@@ -1,5 +1,6 @@
-// Shorter forms of a demangled C++ or Rust name. All drop the return type, [abi:] tags and the namespaces of ABI versions, take
-// linear time, and leave alone what they do not understand. The results belong to the caller.
+// Shorter forms of a demangled C++ or Rust name. All drop the return type, [abi:] tags and the
+// namespaces of ABI versions, take linear time, and leave alone what they do not understand. The
+// results belong to the caller.
 //
 // The examples are for "void ns::Box<int>::put<char>(List<char>&) const".
 #pragma once

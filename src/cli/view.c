@@ -94,7 +94,8 @@ static struct error *write_page(const struct query *query, note_list *notes,
     CLEANUP(output_deinit) struct output output = {0};
     struct html_result result;
     TRY(output_open_private(&output, path));
-    TRY(html_write(&(struct export_job){&query->selection, &output, .notes = notes}, options, &result));
+    TRY(html_write(&(struct export_job){&query->selection, &output, .notes = notes}, options,
+                   &result));
     TRY(output_commit(&output));
     vec_each (note, notes)
         terminal_print_note(note->problem, note->cure);

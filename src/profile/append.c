@@ -25,8 +25,8 @@ static void append_metrics(struct appender *appender)
         AUTO_VEC VEC(struct term) terms = {0};
         vec_each (term, &derived->terms)
             vec_push(&terms, (struct term){term->factor, appender->metrics[term->metric]});
-        builder_add_derived_metric(to, profile_text(from, derived->name), profile_text(from, derived->label),
-                                   terms.items, terms.count);
+        builder_add_derived_metric(to, profile_text(from, derived->name),
+                                   profile_text(from, derived->label), terms.items, terms.count);
     }
 }
 
@@ -56,7 +56,8 @@ static void append_samples(struct appender *appender)
         struct sample sample = from->samples.items[row];
         sample.stack = stacks[sample.stack];
         sample.thread = copy_thread(copier, sample.thread);
-        builder_add_sample(copier->to, sample, appender->values, gather_values(appender, row, false));
+        builder_add_sample(copier->to, sample, appender->values,
+                           gather_values(appender, row, false));
     }
 }
 
@@ -79,7 +80,9 @@ static void append_counts(struct appender *appender)
         builder_add_jump(copier->to, jump);
     }
     vec_each (block, &from->block_counts)
-        builder_add_block_count(copier->to, (struct block_count){copy_location(copier, block->location), block->executions});
+        builder_add_block_count(
+            copier->to,
+            (struct block_count){copy_location(copier, block->location), block->executions});
 }
 
 static struct durations copy_of(const struct durations *durations)
@@ -114,7 +117,8 @@ static void append_sums(struct copier *copier)
 void builder_append(struct builder *builder, const struct profile *profile)
 {
     CLEANUP(appender_deinit)
-    struct appender appender = {{.from = profile, .to = builder}, NEW(metric_id, profile->metrics.count),
+    struct appender appender = {{.from = profile, .to = builder},
+                                NEW(metric_id, profile->metrics.count),
                                 NEW(struct metric_value, profile->metrics.count)};
     AUTO_FREE struct run_members *members = find_run_members(profile);
     for (run_id run = 1; run < profile->runs.count; run++)

@@ -147,7 +147,8 @@ label_id copy_label(struct copier *copier, label_id id)
 metric_id copy_metric(struct copier *copier, metric_id id)
 {
     const struct metric *metric = &copier->from->metrics.items[id];
-    metric_id copy = builder_metric(copier->to, text(copier, metric->name), text(copier, metric->unit), metric->period);
+    metric_id copy = builder_metric(copier->to, text(copier, metric->name),
+                                    text(copier, metric->unit), metric->period);
     if (metric->label)
         copier->to->profile->metrics.items[copy].label = copy_string(copier, metric->label);
     return copy;

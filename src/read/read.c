@@ -122,7 +122,7 @@ static struct error *read_file(const char *path, struct reading reading)
 }
 
 static struct error *read_in_turn(const string_vec *paths, const struct read_options *options,
-                           struct profile **profile)
+                                  struct profile **profile)
 {
     CLEANUP(catalog_deinit) struct catalog catalog = {0};
     CLEANUP(builder_deinit) struct builder builder;
@@ -166,7 +166,8 @@ struct error *read_profile(const string_vec *paths, const struct read_options *o
     AUTO_FREE struct share *shares = NEW(struct share, count);
     for (size_t i = 0; i < count; i++) {
         size_t first = paths->count * i / count, end = paths->count * (i + 1) / count;
-        shares[i] = (struct share){{paths->items + first, .count = end - first}, .options = *options};
+        shares[i] =
+            (struct share){{paths->items + first, .count = end - first}, .options = *options};
         shares[i].options.progress = i ? NULL : options->progress;
     }
     parallel_for(count, read_share, shares);

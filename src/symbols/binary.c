@@ -1,5 +1,5 @@
-#include "base/path.h"
 #include "symbols/binary.h"
+#include "base/path.h"
 
 #include "base/text.h"
 #include "base/units.h"

@@ -39,8 +39,13 @@ for (const [format, { text, args, costs }] of Object.entries(SAMPLES))
 test('VTune with tabs, semicolons and decimal commas, or as text in columns', () => {
     const { costs } = SAMPLES['VTune hotspots'];
     for (const delimiter of ['\t', ';']) {
-        const rows = [['Function', 'CPU Time'], ['leaf', '1,234'], ['vtune: done'],
- ['Total', '1,254'], [ODD, '0,020']];
+        const rows = [
+            ['Function', 'CPU Time'],
+            ['leaf', '1,234'],
+            ['vtune: done'],
+            ['Total', '1,254'],
+            [ODD, '0,020'],
+        ];
         assert.deepEqual(costsOf(read(rows.map((each) => each.join(delimiter)).join('\n'))), costs);
     }
     const columns = `Function             CPU Time  Module\n-------------------  --------  ------\nleaf                   1.234s  app\n${ODD}     0.020s  app\n`;

@@ -8,7 +8,10 @@ import { Bench, RIGHT_SUM, seeded } from './support.mjs';
 const TRIES = Number(process.env.FAULT_TRIES ?? 6);
 const work = new Bench();
 // Larger than dwell reads at once.
-work.write('folded', Array.from({ length: 30000 }, (_, i) => `main;${'f'.repeat(60)}${i % 5000} 1\n`).join(''));
+work.write(
+    'folded',
+    Array.from({ length: 30000 }, (_, i) => `main;${'f'.repeat(60)}${i % 5000} 1\n`).join(''),
+);
 work.dwell(['export', '--to', 'callgrind', '-o', 'callgrind']);
 
 for (const [file, words] of [

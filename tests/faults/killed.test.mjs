@@ -9,15 +9,26 @@ import { Bench, RIGHT_SUM, seeded } from './support.mjs';
 const work = new Bench();
 const between = seeded(1);
 
-for (const flags of ['--sampler auto', '--sampler signal', '--wall', '--zone-wait --zone-buffer 64K']) {
+for (const flags of [
+    '--sampler auto',
+    '--sampler signal',
+    '--wall',
+    '--zone-wait --zone-buffer 64K',
+]) {
     test(`a program outlives a recorder with ${flags}, and the capture opens`, async () => {
         for (const delay of [0, between(1, 100), between(100, 500)]) {
             work.writeEarlier('out');
             const args = ['record', ...flags.split(' '), '-o', 'out', work.app, 'wait'];
-            const { child, printed, ended } = work.startDwell(args, { status: 'SIGKILL', env: { TMPDIR: work.folder } });
+            const { child, printed, ended } = work.startDwell(args, {
+                status: 'SIGKILL',
+                env: { TMPDIR: work.folder },
+            });
             await printed(/ready/);
             // The capture takes its name just after the program starts.
-            while (!(fs.statSync(work.path('out'), { throwIfNoEntry: false })?.size > 'earlier'.length)) await sleep(1);
+            while (
+                !(fs.statSync(work.path('out'), { throwIfNoEntry: false })?.size > 'earlier'.length)
+            )
+                await sleep(1);
             await sleep(delay);
             child.kill('SIGKILL');
             child.stdin.end();

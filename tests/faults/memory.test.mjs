@@ -14,7 +14,8 @@ function moments({ early, all }, seed) {
 }
 
 const isRefusal = ({ status, stderr }) => status === 1 && /^dwell: .*memory/im.test(stderr);
-const describe = ({ signal, status, stderr }) => `ended with ${signal ?? status}, ${JSON.stringify(stderr)}`;
+const describe = ({ signal, status, stderr }) =>
+    `ended with ${signal ?? status}, ${JSON.stringify(stderr)}`;
 
 for (const [seed, [args, output]] of [...WRITERS, ...PRINTERS.map((words) => [words])].entries()) {
     test(`${args.join(' ')} gives its whole result, or says that memory ran out`, () => {
@@ -24,7 +25,9 @@ for (const [seed, [args, output]] of [...WRITERS, ...PRINTERS.map((words) => [wo
         for (const FAULT_AT of moments(sound, seed)) {
             if (output) work.writeEarlier(output);
             const result = work.inject(args, { FAULT_AT });
-            const isWhole = output ? work.read(output).equals(whole) : result.stdout === sound.stdout;
+            const isWhole = output
+                ? work.read(output).equals(whole)
+                : result.stdout === sound.stdout;
             const isKept = !output || work.read(output, 'latin1') === 'earlier';
             if (result.status === 0 ? !isWhole : !isRefusal(result) || !(isKept || isWhole)) {
                 wrong.push(`allocation ${FAULT_AT}: ${describe(result)}`);

@@ -44,11 +44,16 @@ test('a capture written with no recorder is private', () => {
 });
 
 test("the recorder's folder is private, and shared memory has no name to open it by", async () => {
-    const script = 'umask 0; exec "$0" record --sampler signal -o live sh -c \'echo $$ "$DWELL_RECORDER"; exec ./summing wait\'';
+    const script =
+        'umask 0; exec "$0" record --sampler signal -o live sh -c \'echo $$ "$DWELL_RECORDER"; exec ./summing wait\'';
     const { child, printed, ended } = work.start(['sh', '-c', script, built('bin/dwell')]);
     const [, pid, socket] = await printed(/^(\d+) (.*)\nready/);
     const folderMode = mode(path.dirname(socket));
-    const shared = () => work.run(['grep', ' rw-s ', `/proc/${pid}/maps`]).stdout.trim().split('\n');
+    const shared = () =>
+        work
+            .run(['grep', ' rw-s ', `/proc/${pid}/maps`])
+            .stdout.trim()
+            .split('\n');
     while (!shared().some((line) => line.includes('zones'))) await sleep(5);
     const mappings = shared();
     child.stdin.end();
@@ -59,7 +64,12 @@ test("the recorder's folder is private, and shared memory has no name to open it
 });
 
 test('a page with no place beside its profile goes to a private folder', () => {
-    const env = { TMPDIR: work.folder, BROWSER: undefined, DISPLAY: undefined, WAYLAND_DISPLAY: undefined };
+    const env = {
+        TMPDIR: work.folder,
+        BROWSER: undefined,
+        DISPLAY: undefined,
+        WAYLAND_DISPLAY: undefined,
+    };
     const page = openly(['view', '-'], { input: 'main 1\n', env }).stdout.trim();
     assert.deepEqual([mode(path.dirname(page)), mode(page)], ['700', '600']);
 });

@@ -12,12 +12,20 @@ const sources = [
     'src/record/tick_ring.c',
 ].map((file) => `../${file}`);
 const races = work.compile(['faults/programs/races.c', ...sources], {
-    flags: ['-O1', '-g', '-fsanitize=thread', '-D_GNU_SOURCE', '-ffunction-sections', '-Wl,--gc-sections',
-        ...['', '/src', '/runtime'].map((folder) => `-I${projectRoot}${folder}`)],
+    flags: [
+        '-O1',
+        '-g',
+        '-fsanitize=thread',
+        '-D_GNU_SOURCE',
+        '-ffunction-sections',
+        '-Wl,--gc-sections',
+        ...['', '/src', '/runtime'].map((folder) => `-I${projectRoot}${folder}`),
+    ],
 });
 
 // Older sanitisers cannot start where addresses are very random, and some containers forbid the cure.
-const launcher = work.run(['setarch', '-R', 'true'], { status: 'any' }).status === 0 ? ['setarch', '-R'] : [];
+const launcher =
+    work.run(['setarch', '-R', 'true'], { status: 'any' }).status === 0 ? ['setarch', '-R'] : [];
 
 for (const part of ['arcs', 'zones', 'labels', 'ticks']) {
     test(`the writers and the reader of ${part} do not race`, () => {

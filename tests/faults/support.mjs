@@ -5,7 +5,17 @@ import fs from 'node:fs';
 import { Workspace, built } from '../support/index.mjs';
 
 export const RIGHT_SUM = /^sum 4002000$/m;
-export const EXPORTS = ['callgrind', 'chrome', 'dot', 'dwell', 'folded', 'gmon', 'pprof', 'speedscope', 'svg'];
+export const EXPORTS = [
+    'callgrind',
+    'chrome',
+    'dot',
+    'dwell',
+    'folded',
+    'gmon',
+    'pprof',
+    'speedscope',
+    'svg',
+];
 
 /** Each is the words of a command, and the file that it writes. */
 export const WRITERS = [
@@ -16,8 +26,18 @@ export const WRITERS = [
 ].map(([words, output]) => [words.split(' '), output]);
 
 export const PRINTERS = [
-    'report', 'report --format json', 'graph', 'tree --format csv', 'annotate --function add_up', 'frames', 'info',
-    'diff dwell.out dwell.out', 'gprof summing gmon.out', 'export --to pprof -o -', 'merge dwell.out -o -', 'view -o -',
+    'report',
+    'report --format json',
+    'graph',
+    'tree --format csv',
+    'annotate --function add_up',
+    'frames',
+    'info',
+    'diff dwell.out dwell.out',
+    'gprof summing gmon.out',
+    'export --to pprof -o -',
+    'merge dwell.out -o -',
+    'view -o -',
 ].map((words) => words.split(' '));
 
 /** Returns a function that gives whole numbers from `low` to `high`, the same ones for a seed. */
@@ -32,7 +52,9 @@ export class Bench extends Workspace {
     app = this.compile(this.copy('faults/programs/summing.c'), {
         flags: ['-O2', '-g', '-pg', '-pthread', built('lib/libdwell.a')],
     });
-    injector = this.compile('faults/programs/inject.c', { flags: ['-D_GNU_SOURCE', '-shared', '-fPIC'] });
+    injector = this.compile('faults/programs/inject.c', {
+        flags: ['-D_GNU_SOURCE', '-shared', '-fPIC'],
+    });
 
     constructor() {
         super();
@@ -48,7 +70,13 @@ export class Bench extends Workspace {
     /** `fault` holds the variables of programs/inject.c. Libraries may leak on their way out of one. */
     inject(args, fault) {
         const ASAN_OPTIONS = 'exitcode=86:verify_asan_link_order=0:detect_leaks=0';
-        const env = { LD_PRELOAD: this.injector, ASAN_OPTIONS, DWELL_THREADS: '1', TMPDIR: this.folder, ...fault };
+        const env = {
+            LD_PRELOAD: this.injector,
+            ASAN_OPTIONS,
+            DWELL_THREADS: '1',
+            TMPDIR: this.folder,
+            ...fault,
+        };
         return this.dwell(args, { env, status: 'any' });
     }
 

@@ -9,7 +9,9 @@ import { Bench, EXPORTS, PRINTERS, RIGHT_SUM, WRITERS } from './support.mjs';
 const work = new Bench();
 
 test('every format of export is on the list', () => {
-    assert.ok(work.dwell(['export'], { status: 2 }).stderr.endsWith(`takes ${EXPORTS.join(', ')}\n`));
+    assert.ok(
+        work.dwell(['export'], { status: 2 }).stderr.endsWith(`takes ${EXPORTS.join(', ')}\n`),
+    );
 });
 
 for (const [args, output] of WRITERS) {
@@ -23,7 +25,10 @@ for (const [args, output] of WRITERS) {
 
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
     test(`${signal} in the middle of writing keeps the earlier file`, () => {
-        for (const args of [['view', '-o', 'out'], ['export', '--to', 'svg', '-o', 'out']]) {
+        for (const args of [
+            ['view', '-o', 'out'],
+            ['export', '--to', 'svg', '-o', 'out'],
+        ]) {
             const { early, all } = work.rehearse(args);
             work.writeEarlier('out');
             const fault = { FAULT_AT: (early + all) >> 1, FAULT_SIGNAL: constants.signals[signal] };

@@ -14,7 +14,10 @@ const LARGEST_SEED = 512 << 10;
 function keepSeeds(paths) {
     for (const file of paths.filter((each) => fs.existsSync(each) && fs.statSync(each).isFile())) {
         const seed = fs.readFileSync(file).subarray(0, LARGEST_SEED);
-        fs.writeFileSync(path.join(process.env.DWELL_SEEDS, createHash('sha1').update(seed).digest('hex')), seed);
+        fs.writeFileSync(
+            path.join(process.env.DWELL_SEEDS, createHash('sha1').update(seed).digest('hex')),
+            seed,
+        );
     }
 }
 
@@ -71,7 +74,8 @@ export class Workspace {
     }
 
     dwell(args, options) {
-        if (process.env.DWELL_SEEDS) keepSeeds(['dwell.out', ...args].map((each) => this.path(String(each))));
+        if (process.env.DWELL_SEEDS)
+            keepSeeds(['dwell.out', ...args].map((each) => this.path(String(each))));
         return this.run([built('bin/dwell'), ...args], options);
     }
 

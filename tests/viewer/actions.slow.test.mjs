@@ -207,15 +207,20 @@ scene(
         const { y } = await viewer.page.locator('.ruler').boundingBox();
         const frames = loop.json(['frames']).rows;
         const [seventh, last] = [frames[6], frames.at(-1)];
-        const x = 168 + (1080 * (seventh.start + seventh.duration / 2)) / (last.start + last.duration);
+        const x =
+            168 + (1080 * (seventh.start + seventh.duration / 2)) / (last.start + last.duration);
         assert.match(await viewer.tipAt(x, y + 60), /^Frame 7\n.*slow/);
         const tips = [];
         for (let down = 90; down < 900; down += 16) tips.push(await viewer.tipAt(x, y + down));
         for (const wanted of [/^update\n.*\nValue 7/, /^score\n20/, /^load\n/])
-            assert.ok(tips.some((tip) => wanted.test(tip)), `${wanted} in ${tips}`);
+            assert.ok(
+                tips.some((tip) => wanted.test(tip)),
+                `${wanted} in ${tips}`,
+            );
         // Its samples lie above its zones, with gaps wherever another program had the CPU.
         const samplesY = y + 90 + 16 * tips.findIndex((tip) => tip.startsWith('job')) - 24;
-        for (let across = -40; across < 40; across += 2) tips.push(await viewer.tipAt(x + across, samplesY));
+        for (let across = -40; across < 40; across += 2)
+            tips.push(await viewer.tipAt(x + across, samplesY));
         assert.ok(tips.some((tip) => tip.startsWith('load_level')));
 
         await viewer.page.mouse.click(x, y + 60);

@@ -77,7 +77,7 @@ static void enter(struct scope *scope, uint32_t frame)
 {
     struct node node = {scope->node, frame, scope->nodes.items[scope->node].depth + 1};
     if (importer_allows_depth(&scope->importer, node.depth))
-    scope->node = hash_intern(&scope->node_index, &scope->nodes, &node, frame);
+        scope->node = hash_intern(&scope->node_index, &scope->nodes, &node, frame);
 }
 
 static void on_stack_frame(void *reader, struct json_value value)

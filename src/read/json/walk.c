@@ -217,7 +217,7 @@ struct error *json_walk(struct importer *importer, const struct json_route *rout
         walk.unbroken += piece.size;
         if (yajl_parse(walk.parser, piece.data, piece.size) != yajl_status_ok)
             return explain(&walk, lines.input, offset + yajl_get_bytes_consumed(walk.parser));
-}
+    }
 
     bool has_more = false;
     for (size_t at = yajl_get_bytes_consumed(walk.parser); at < piece.size; at++)

@@ -100,7 +100,8 @@ static struct error *unpack(struct perf_file *file, struct perf_record packed)
         uint16_t size;
         for (struct perf_record record; record = take_record(&in, &size), !in.failed; used = in.at)
             TRY(use_record(file, record));
-        if (!size || decompressor_damage(file->decompressor) || decompressor_is_bomb(file->decompressor))
+        if (!size || decompressor_damage(file->decompressor) ||
+            decompressor_is_bomb(file->decompressor))
             return damaged(file, "its compressed records are damaged, or unpack to too much");
         file->unpacked.count = in.bytes.size - used;
         memmove(file->unpacked.items, file->unpacked.items + used, file->unpacked.count);

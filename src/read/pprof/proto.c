@@ -53,7 +53,8 @@ static bool is_plausible(const struct field *field, bool is_first_of_its_number)
         return field->wire_type == WIRE_BYTES && (!is_first_of_its_number || !field->bytes.size);
     if (field->number < PPROF_STRING || field->number == PPROF_PERIOD_TYPE)
         return field->wire_type == WIRE_BYTES && !numbers_in(field->bytes).failed;
-    return field->number == PPROF_COMMENT || (field->wire_type == WIRE_VARINT && is_first_of_its_number);
+    return field->number == PPROF_COMMENT ||
+           (field->wire_type == WIRE_VARINT && is_first_of_its_number);
 }
 
 // It has no mark, but few other files parse as it does for long.
@@ -61,8 +62,10 @@ static bool sniff(struct bytes start)
 {
     struct cursor in = {.bytes = start};
     size_t seen[PPROF_FIELDS] = {0}, messages = 0;
-    for (struct field field; messages < FIELDS_THAT_CONVINCE; messages += field.number <= PPROF_STRING) {
-        if (!next_field(&in, &field) || field.number >= PPROF_FIELDS || !is_plausible(&field, seen[field.number]++ == 0))
+    for (struct field field; messages < FIELDS_THAT_CONVINCE;
+         messages += field.number <= PPROF_STRING) {
+        if (!next_field(&in, &field) || field.number >= PPROF_FIELDS ||
+            !is_plausible(&field, seen[field.number]++ == 0))
             return false;
         if (field.number == PPROF_SAMPLE_TYPE)
             return numbers_in(field.bytes).of[PPROF_TYPE_NAME];
@@ -247,7 +250,7 @@ static void read_locations(struct pprof *pprof, struct cursor *ids)
 {
     while (cursor_left(ids) && !pprof->fault) {
         if (!importer_allows_depth(&pprof->importer, pprof->importer.locations.count + 1))
- pprof->fault = "a stack is too deep";
+            pprof->fault = "a stack is too deep";
         struct entry *entry = find(pprof, PPROF_LOCATION, cursor_varint(ids));
         if (entry && !entry->made)
             entry->made = make_location(pprof, entry->message);

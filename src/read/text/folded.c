@@ -66,7 +66,8 @@ static stack_id read_stack(struct folded *folded, char *names)
     struct builder *builder = folded->importer.builder;
     stack_id stack = 0;
     size_t depth = 0;
-    for (char *text; (text = strsep(&names, ";")) && importer_allows_depth(&folded->importer, ++depth);) {
+    for (char *text;
+         (text = strsep(&names, ";")) && importer_allows_depth(&folded->importer, ++depth);) {
         string_id name = builder_string(builder, text);
         location_id location = id_map_get(&folded->location_of_name, name);
         if (!location) {

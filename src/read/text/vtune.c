@@ -220,7 +220,8 @@ static struct error *read_row(struct table *table, char *line)
     size_t indent = is_log ? 0 : split(table, line);
     while (!is_log && table->fields.count > table->width && !*vec_last(&table->fields))
         table->fields.count--;
-    if (is_log || table->fields.count == 1 || (!table->is_tree && string_equals(table->fields.items[0], "Total"))) {
+    if (is_log || table->fields.count == 1 ||
+        (!table->is_tree && string_equals(table->fields.items[0], "Total"))) {
         importer_skip_line(&table->importer, &table->lines);
         return NULL;
     }

@@ -1,6 +1,7 @@
 // Preloaded, it makes something go wrong at dwell's allocation number FAULT_AT. That allocation
 // fails, unless FAULT_CUT names a file to cut to a quarter or FAULT_SIGNAL a signal to send.
-// FAULT_COUNTS names a file for two numbers: the allocations before the first temporary file, and all.
+// FAULT_COUNTS names a file for two numbers: the allocations before the first temporary file, and
+// all.
 #include <dlfcn.h>
 #include <errno.h>
 #include <signal.h>
@@ -12,9 +13,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define NEXT(function)                               \
-    static __typeof__(function) *_Atomic next;       \
-    if (!next)                                       \
+#define NEXT(function)                         \
+    static __typeof__(function) *_Atomic next; \
+    if (!next)                                 \
     next = (__typeof__(function) *)dlsym(RTLD_NEXT, #function)
 
 static pid_t victim;

@@ -1,5 +1,6 @@
-// Drives the runtime's lock-free parts from several threads, for ThreadSanitizer. That sees only one
-// address space, so the readers run here too. The argument names the part; a wrong result aborts.
+// Drives the runtime's lock-free parts from several threads, for ThreadSanitizer. That sees only
+// one address space, so the readers run here too. The argument names the part; a wrong result
+// aborts.
 
 // Its writing end is otherwise reached only from a timer's handler.
 #include "runtime/port/linux/tick_ring.c" // NOLINT(bugprone-suspicious-include)

@@ -1,8 +1,8 @@
-# The dwell command. All but main() is a library, which the unit tests link too.
+# The dwell command. All but main() and its allocator is a library, which the unit tests link too.
 include("${PROJECT_SOURCE_DIR}/cmake/dependencies.cmake")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
+list(FILTER sources EXCLUDE REGEX "/cli/(main|strict_heap)\\.c$")
 if(NOT DWELL_RECORD)
     list(FILTER sources EXCLUDE REGEX "/src/(record/.*|cli/(record|doctor|status_line)[^/]*)$")
 endif()
@@ -32,7 +32,8 @@ if(DWELL_SANITIZE)
     target_link_options(dwell_tool PUBLIC ${sanitizers})
 endif()
 
-add_executable(dwell cli/main.c)
+add_executable(dwell cli/main.c cli/strict_heap.c)
+target_compile_definitions(dwell PRIVATE DWELL_SANITIZE=$<BOOL:${DWELL_SANITIZE}>)
 target_link_libraries(dwell PRIVATE dwell_tool)
 add_executable(dwell::dwell ALIAS dwell)
 set_target_properties(dwell PROPERTIES RUNTIME_OUTPUT_DIRECTORY "$<1:${DWELL_BIN_DIR}>"

@@ -24,7 +24,7 @@ static uintptr_t search(const struct dwell_arc_index *index, uint64_t site, uint
     uint32_t step = __builtin_bswap32(hash * DWELL_ARC_HASH) | 1;
     for (;; hash += step) {
         const struct dwell_arc *arc = arc_in(index, hash & index->mask);
-        if (!arc || (arc->site == site && arc->callee == callee))
+        if (!arc || (arc->site == site && dwell_arc_callee(arc) == callee))
             return hash & index->mask;
     }
 }
@@ -37,13 +37,14 @@ struct dwell_arc *dwell_arc_index_find(const struct dwell_arc_index *index, uint
 
 void dwell_arc_index_add(struct dwell_arc_index *index, struct dwell_arc *arc)
 {
-    index->slots[search(index, arc->site, arc->callee)] = (uintptr_t)arc - (uintptr_t)index;
+    index->slots[search(index, arc->site, dwell_arc_callee(arc))] =
+        (uintptr_t)arc - (uintptr_t)index;
     index->count++;
 }
 
 static bool is_live(const struct dwell_arc *arc)
 {
-    return arc && !(arc->callee & DWELL_ARC_RETIRED);
+    return arc && !(dwell_arc_callee(arc) & DWELL_ARC_RETIRED);
 }
 
 size_t dwell_arc_index_slots_needed(const struct dwell_arc_index *index)

@@ -42,6 +42,12 @@ static inline bool dwell_arc_index_is_full(const struct dwell_arc_index *index)
     return index->count >= index->mask / 4;
 }
 
+// Another thread may retire the arc at any moment.
+static inline uint64_t dwell_arc_callee(const struct dwell_arc *arc)
+{
+    return __atomic_load_n(&arc->callee, __ATOMIC_RELAXED);
+}
+
 // NULL if there is none.
 struct dwell_arc *dwell_arc_index_find(const struct dwell_arc_index *index, uint64_t site,
                                        uint64_t callee);

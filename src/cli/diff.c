@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/comparison.h"
 #include "cli/message.h"
+#include "cli/standard_output.h"
 
 #include <math.h>
 
@@ -48,7 +49,7 @@ static bool breaks_limit(const struct diff *diff, const struct diff_row *row, do
 
 static int apply_gate(const struct diff *diff, double percent)
 {
-    (void)fflush(stdout); // main() reports a failure
+    standard_output_flush();
     bool has_failed = breaks_limit(diff, NULL, percent);
     if (diff->is_of_named_functions)
         vec_each (row, &diff->rows)

@@ -3,6 +3,7 @@
 #include "cli/gprof_options.h"
 #include "cli/gprof_records.h"
 #include "cli/help.h"
+#include "cli/standard_output.h"
 #include "cli/terminal.h"
 
 #include "analysis/audit.h"
@@ -94,7 +95,7 @@ static struct error *report(struct session *session)
     gprof_study_init(&session->study, &session->selection, session->options.by_line,
                      &session->options.specs, &session->notes);
     struct error *error = print_outputs(session);
-    (void)fflush(stdout); // main() reports a failure
+    standard_output_flush();
     vec_each (note, &session->notes)
         terminal_print_note(note->problem, note->cure);
     return error;

@@ -2,9 +2,9 @@
 #include "cli/command.h"
 #include "cli/help.h"
 #include "cli/message.h"
+#include "cli/standard_output.h"
 #include "cli/sudden_ends.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -64,14 +64,6 @@ static struct error *dispatch_by_name(int count, char **arguments, int *status)
     return run_command(command, arguments + 1, status);
 }
 
-static struct error *finish_output(void)
-{
-    errno = 0;
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return NULL;
-    return error_failure("cannot write to standard output: %s", strerror(errno ? errno : EIO));
-}
-
 int main(int count, char **arguments)
 {
     static const int status_for[] = {
@@ -86,7 +78,7 @@ int main(int count, char **arguments)
     int status = EXIT_SUCCESS;
     struct error *error = dispatch_by_name(count, arguments, &status);
     if (!error)
-        error = finish_output();
+        error = standard_output_finish();
     if (!error)
         return status;
     message_print("%s", error->message);

@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "cli/message.h"
 #include "cli/progress.h"
+#include "cli/standard_output.h"
 #include "cli/terminal.h"
 #include "read/advice.h"
 #include "read/nearby.h"
@@ -304,7 +305,7 @@ void query_print_notes(const struct query *query)
 {
     if (query->report.format == REPORT_JSON)
         return;
-    (void)fflush(stdout); // main() reports a failure
+    standard_output_flush();
     vec_each (note, &query->notes)
         terminal_print_note(note->problem, note->cure);
 }

@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "capture/whole.h"
 #include "cli/message.h"
+#include "cli/standard_output.h"
 #include "cli/status_line.h"
 #include "cli/terminal.h"
 #include "read/advice.h"
@@ -110,7 +111,7 @@ static void print_log(void *observer, const char *text)
     if (!console->line.rows) // then it has no row of its own
         status_line_hide(&console->line);
     fputs(text, stdout);
-    fflush(stdout);
+    standard_output_flush();
     console->is_in_log_line = !string_ends_with(text, "\n") && isatty(STDOUT_FILENO);
 }
 

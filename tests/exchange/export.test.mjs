@@ -10,8 +10,8 @@ work.write('odd', `${SAMPLES.folded.text}a root with spaces 40\n`);
 work.record([work.compile('viewer/programs/shop.c')]);
 const costsOf = ({ rows }) =>
     rows.map(({ name, self, total }) => `${name} ${self} ${total}`).sort();
-// libc and the vDSO each have one, which a format with no modules cannot tell apart.
-const withoutClock = ({ rows }) => ({ rows: rows.filter(({ name }) => name !== 'clock_gettime') });
+// Two modules may each have a `_start`, which a format with no modules cannot tell apart.
+const hasTwin = ({ rows }, name) => rows.filter((each) => each.name === name).length > 1;
 const exported = (format, ...args) =>
     work.dwell(['export', ...args, '--to', format, '-o', 'out']).stderr;
 
@@ -27,7 +27,8 @@ for (const format of ['pprof', 'speedscope', 'folded'])
             assert.match(exported(format, ...args), /file leaves out/);
             const [after, before] = [work.report('out'), work.report(args)];
             assert.equal(after.total, before.total);
-            assert.deepEqual(costsOf(withoutClock(after)), costsOf(withoutClock(before)));
+            const sole = ({ rows }) => ({ rows: rows.filter(({ name }) => !hasTwin(before, name)) });
+            assert.deepEqual(costsOf(sole(after)), costsOf(sole(before)));
         }
     });
 

@@ -65,8 +65,8 @@ test('a recording that runs out of room keeps the earlier capture, and the progr
 });
 
 test('the program runs on when the reader of its capture goes away', () => {
-    const script = `rm -f pipe; mkfifo pipe; mkfifo gone; (head -c 1 pipe >/dev/null; : >gone) &
-        exec "$@" sh -c 'cat gone; ./summing'`;
+    const script = `rm -f pipe; mkfifo pipe started gone; (cat started 3<pipe; : >gone) &
+        exec "$@" sh -c ': >started; cat gone; ./summing'`;
     const { stdout, stderr } = work.inShell(script, ['record', '-o', 'pipe'], { status: 1 });
     assert.match(stdout, RIGHT_SUM);
     assert.match(stderr, /pipe: cannot write all of it: Broken pipe/);

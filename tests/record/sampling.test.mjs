@@ -78,7 +78,7 @@ test('--kernel gives it to its callers', { skip: process.getuid() !== 0 && 'need
     const work = new Workspace();
     const app = work.compile('record/programs/kernel.c');
     work.record([app], { flags: ['--kernel', ...roomy.flags], privileged: true });
-    const report = work.report();
+    const report = work.json(['report'], { privileged: true });
     assertShare(report, '[kernel]', 200 / 3, { within: 10 });
     assertShare(report, 'main', 100, { of: 'total' });
     assert.ok(!report.kernel);

@@ -12,7 +12,7 @@ function reportOf(how, options) {
     const work = new Workspace();
     const { stdout } = work.record([work.compile('unwind/programs/jit.c'), how], options);
     fs.rmSync(stdout, { force: true });
-    const report = work.report();
+    const report = work.json(['report'], options);
     assertShare(report, 'main', 100, { of: 'total' });
     return report;
 }

@@ -71,7 +71,7 @@ export function decode(bytes) {
         const payload = new Payload(bytes.subarray(at + 10, at + 10 + bytes.readUInt16LE(at + 8)));
         if (kind === EVENTS) readEvents(payload, found);
         if (kind === THREADS)
-            for (const [id, , , name] of payload.records()) found.threads.set(id, name);
+            for (const [id, , , , name] of payload.records()) found.threads.set(id, name);
         if (kind === LABELS)
             for (const [id, line, level, name, file] of payload.records())
                 found.labels.set(id, { name, file, line: Number(line), level: Number(level) });

@@ -147,7 +147,7 @@ void dwell_calls_retire(uintptr_t start, uintptr_t size)
     for (struct dwell_chunk *chunk = NULL; (chunk = dwell_share_next_chunk(chunk));) {
         for (uint32_t i = 0, count = chunk->arc_count; i < count; i++) {
             struct dwell_arc *arc = &chunk->arcs[i];
-            if (arc->site - start < size || arc->callee - start < size)
+            if (arc->site - start < size || dwell_arc_callee(arc) - start < size)
                 __atomic_fetch_or(&arc->callee, DWELL_ARC_RETIRED, __ATOMIC_RELAXED);
         }
     }

@@ -29,7 +29,8 @@ static struct dwell_tick_record *claim(uint64_t position, size_t size)
 {
     struct dwell_tick_record *record =
         (void *)((char *)ring + DWELL_TICK_UNIT + (position & (ring_size - 1)));
-    record->size = (uint32_t)size;
+    // The recorder reads both sizes of an unfinished record, to step over it if the process dies.
+    __atomic_store_n(&record->size, (uint32_t)size, __ATOMIC_RELAXED);
     return record;
 }
 
@@ -50,7 +51,7 @@ static struct dwell_tick_record *reserve(size_t body_size)
     if (padding)
         claim(head, padding)->kind = DWELL_TICK_PADDING;
     struct dwell_tick_record *record = claim(head + padding, size);
-    record->body_size = (uint32_t)body_size;
+    __atomic_store_n(&record->body_size, (uint32_t)body_size, __ATOMIC_RELAXED);
     record->time_ns = dwell_now_ns();
     return record;
 }

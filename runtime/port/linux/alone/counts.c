@@ -1,4 +1,5 @@
 #include "runtime/port/linux/alone/counts.h"
+#include "runtime/core/arc_index.h"
 
 #include "runtime/port/linux/alone/stream.h"
 #include "runtime/port/linux/alone/text.h"
@@ -44,7 +45,7 @@ static bool drain_chunk(struct dwell_chunk *chunk, int64_t horizon_ns, bool is_e
         if (i == 0 && !written)
             name_thread(chunk->owner);
         dwell_put_arc(dwell_stream_events(chunk->owner, DWELL_LARGEST_EVENT), (uintptr_t)arc->site,
-                      (uintptr_t)(arc->callee & ~DWELL_ARC_RETIRED), calls - written);
+                      (uintptr_t)(dwell_arc_callee(arc) & ~DWELL_ARC_RETIRED), calls - written);
         set_calls_written(arc, calls);
     }
     return true;

@@ -31,8 +31,7 @@ static void follow_arcs(const struct selection *selection, struct kept_costs *co
     const struct flow_component *components = flow.components.items;
     vec_each (sample, &flow.samples)
         if (selection->narrows_stacks)
-            costs->samples[sample->sample] = round_saturating(
-                flow_sample_cost(&flow, sample, components[sample->component].reach));
+            costs->samples[sample->sample] = sample->total;
     vec_each (arc, &flow.arcs)
         if (arc->is_measured)
             costs->arcs[arc->arc] =

@@ -24,7 +24,7 @@ function runFile(file) {
             UBSAN_OPTIONS: 'halt_on_error=1:print_stacktrace=1',
         },
         stdio: ['ignore', 'pipe', 'pipe'],
-        timeout: FILE_TIMEOUT_MS,
+        signal: AbortSignal.timeout(FILE_TIMEOUT_MS), // `timeout` lingers after a failure to start
     });
     let output = '';
     for (const stream of [child.stdout, child.stderr]) {

@@ -1,4 +1,4 @@
-// Replays each input with which the fuzzer found a fault. The sanitisers are the judges.
+// Replays awkward inputs through the fuzzer's targets. The sanitisers are the judges.
 #include "base/input.h"
 #include "base/path.h"
 #include "fuzz/targets.h"

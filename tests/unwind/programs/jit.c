@@ -51,12 +51,14 @@ int main(int argc, char **argv)
         utimensat(AT_FDCWD, path, (struct timespec[2]){{1, 0}, {1, 0}}, 0);
     if (strcmp(how, "foreign") == 0 && chown(path, 12345, 12345) != 0)
         return 1;
-    run_generated(code, 300);
+    // Shares are compared in that case, and a virtual machine can stall for a tenth of a second.
+    int ms = strcmp(how, "reused") == 0 ? 2000 : 300;
+    run_generated(code, ms);
 
     if (strcmp(how, "reused") == 0) {
         usleep(500000); // the map has no times, so the recorder must see it before it changes
         name(path, code, "second\nnot an entry");
-        run_generated(code, 300);
+        run_generated(code, ms);
     }
     if (strcmp(how, "late") == 0)
         name(path, code, "first <one>");

@@ -1,7 +1,4 @@
-// Reads a profile, and puts whatever is accepted through the analyses that every report rests on.
-#include "analysis/audit.h"
-#include "analysis/call_graph.h"
-#include "analysis/estimated_tree.h"
+// Reads a profile, and shows whatever is accepted.
 #include "format/encoder.h"
 #include "fuzz/targets.h"
 #include "read/reader.h"
@@ -26,21 +23,6 @@ static void reseal_blocks(uint8_t *bytes, size_t size)
     }
 }
 
-static void analyse(const struct profile *profile)
-{
-    CLEANUP(notes_deinit) note_list notes = {0};
-    CLEANUP(selection_deinit) struct selection selection;
-    if (selection_init(&selection, profile, NULL, &(struct filters){0}, &notes))
-        abort();
-    CLEANUP(grouping_deinit) struct grouping grouping;
-    CLEANUP(call_graph_deinit) struct call_graph graph;
-    CLEANUP(call_tree_deinit) struct call_tree tree;
-    grouping_init(&grouping, &selection, BY(KEY_FUNCTION));
-    audit(&selection, grouping.keys, &notes);
-    call_graph_init(&graph, &grouping);
-    call_tree_build(&tree, &grouping);
-}
-
 void fuzz_reader(struct bytes input, const void *format)
 {
     if (!input.size || !((const struct format *)format)->sniff(input))
@@ -58,6 +40,6 @@ void fuzz_reader(struct bytes input, const void *format)
     struct profile *profile = NULL;
     error_destroy(read_profile(&(string_vec){&path, 1, 1}, &options, &profile));
     if (profile && profile->samples.count <= MOST_SAMPLES_ANALYSED)
-        analyse(profile);
+        fuzz_outputs(profile, options.detail.times, (uint32_t)crc32_z(0, input.data, input.size));
     profile_destroy(profile);
 }

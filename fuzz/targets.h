@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "profile/profile.h"
 
 struct fuzz_target {
     const char *name;
@@ -20,6 +21,8 @@ const char *fuzz_file(struct bytes contents);
 
 // `format` is a struct format. An input that is not of it is passed over.
 void fuzz_reader(struct bytes input, const void *format);
+// Writes one report or export of the profile, as `choices` has it, to nowhere.
+void fuzz_outputs(const struct profile *profile, bool has_times, uint32_t choices);
 
 // `magic` is how the file must start.
 void fuzz_binary(struct bytes input, const void *magic);

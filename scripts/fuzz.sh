@@ -33,6 +33,7 @@ fuzz_one() {
     local corpus=$folder/corpus/$1 findings=$folder/findings/$1 log=$folder/$1.log
     local options
     options=("-timeout=$((30 * (1 + jobs / $(nproc))))" -rss_limit_mb=2048 "-artifact_prefix=$findings/")
+    options+=(-entropic=0) # its bookkeeping takes a quarter of the time
     [[ $1 == pe || $1 == elf ]] || options+=(-max_len=8192) # more would only slow each run
     export DWELL_FUZZ=$1 ASAN_OPTIONS=quarantine_size_mb=32 UBSAN_OPTIONS=print_stacktrace=1
     unset DEBUGINFOD_URLS

@@ -17,7 +17,9 @@ enum { LARGEST_LIKELY_SIZE = 1 << 30 };
 
 UNCHECKED static void *next_function(void *_Atomic *known, const char *name)
 {
-    return *known ? *known : (*known = dlsym(RTLD_NEXT, name));
+    if (!*known)
+        *known = dlsym(RTLD_NEXT, name);
+    return *known;
 }
 
 UNCHECKED static void *demand(void *block, size_t count, size_t size)

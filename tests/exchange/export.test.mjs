@@ -27,7 +27,9 @@ for (const format of ['pprof', 'speedscope', 'folded'])
             assert.match(exported(format, ...args), /file leaves out/);
             const [after, before] = [work.report('out'), work.report(args)];
             assert.equal(after.total, before.total);
-            const sole = ({ rows }) => ({ rows: rows.filter(({ name }) => !hasTwin(before, name)) });
+            const sole = ({ rows }) => ({
+                rows: rows.filter(({ name }) => !hasTwin(before, name)),
+            });
             assert.deepEqual(costsOf(sole(after)), costsOf(sole(before)));
         }
     });

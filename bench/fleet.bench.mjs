@@ -7,7 +7,7 @@ import { dwell, synthesiser } from './support/bench.mjs';
 const MANY = 1000;
 const FEWER = 250;
 const STACKS = 500;
-const SAMPLES = 10_000; // enough for each thread to be seen in nearly every stack
+const SAMPLES = 10_000;
 
 function copies(bench, file) {
     return Array.from({ length: MANY }, (_, rank) => {

@@ -4,8 +4,10 @@
 const char *const sort_key_names[] = {USUAL_SORT_KEYS, NULL};
 const char *const all_sort_key_names[] = {USUAL_SORT_KEYS, "mean", "median", "p99", "max", NULL};
 
+// The figures are copied, since following `row` would miss the cache in each comparison.
 struct ranked {
     double number;
+    int64_t self, total, calls;
     const char *text;
     const char *name;
     const struct graph_row *row;
@@ -18,11 +20,11 @@ static int compare_ranked(const void *a, const void *b)
     if (!order && left->text != right->text)
         order = strcmp(left->text, right->text);
     if (!order)
-        order = COMPARE(right->row->self, left->row->self);
+        order = COMPARE(right->self, left->self);
     if (!order)
-        order = COMPARE(right->row->total, left->row->total);
+        order = COMPARE(right->total, left->total);
     if (!order)
-        order = COMPARE(right->row->calls, left->row->calls);
+        order = COMPARE(right->calls, left->calls);
     if (!order)
         order = strcmp(left->name, right->name);
     return order ? order : COMPARE(left->row->group, right->row->group);
@@ -56,8 +58,12 @@ void ranking_of_rows(const struct call_graph *graph, enum sort_key key, u32_vec 
             continue;
         name.count = 0;
         group_append_name(grouping, row->group, group_key(grouping, row->group), &name);
-        struct ranked ranked = {
-            .name = arena_copy_string(&names, name.items, name.count), .text = "", .row = row};
+        struct ranked ranked = {.self = row->self,
+                                .total = row->total,
+                                .calls = row->calls,
+                                .text = "",
+                                .name = arena_copy_string(&names, name.items, name.count),
+                                .row = row};
         set_key(graph, key, &ranked);
         vec_push(&ranking, ranked);
     }

@@ -241,6 +241,8 @@ struct error *query_open(struct query *query, const string_vec *files)
     settings.reading.detail.times = query->keeps_times || settings.filters.zones.count;
     TRY(gmon_flags_apply(&settings.reading.gmon));
     settings.reading.detail.sums_instructions = query->needs_only_rows;
+    settings.reading.detail.sums_cpus = query->needs_only_rows && !settings.filters.cpus.count &&
+                                        !has_key(&nesting, KEY_BIT(KEY_CPU));
     settings.reading.detail.sums_lines =
         query->needs_only_rows && !has_key(&nesting, KEY_BIT(KEY_FILE) | KEY_BIT(KEY_LINE));
     settings.reading.progress = progress_show;

@@ -234,6 +234,8 @@ void builder_add_sample(struct builder *builder, struct sample sample,
         return;
     if (!builder->detail.times)
         sample.time_ns = NO_TIME;
+    if (builder->detail.sums_cpus)
+        sample.cpu = NO_CPU;
 
     int64_t count = sample.count;
     sample.count = 0;

@@ -15,6 +15,7 @@ struct detail {
     int64_t end_ns;
     bool has_level; // leave out zones and points whose label has a level above `level`
     uint32_t level;
+    bool sums_cpus; // forget where each sample was taken, since a thread that moves multiplies rows
     // Readers of files that give names may then leave these out, and so have fewer locations.
     bool sums_instructions; // addresses and jumps
     bool sums_lines;        // lines, and the files that were inlined

@@ -44,6 +44,18 @@ TEST(a_location_has_an_inner_and_an_outer_frame)
     assert_int_equal(profile_outer_frame(profile, location)->line, 3);
 }
 
+TEST(cpus_are_summed_only_on_request)
+{
+    for (int sums = 0; sums <= 1; sums++) {
+        CLEANUP(builder_deinit) struct builder builder;
+        builder_init(&builder, (struct detail){.sums_cpus = sums});
+        for (int32_t cpu = 0; cpu < 64; cpu++)
+            builder_add_sample(&builder, (struct sample){.cpu = cpu, .count = 1}, NULL, 0);
+        assert_int_equal(builder.profile->samples.count, sums ? 1 : 64);
+        assert_int_equal(builder.profile->samples.items[0].count, sums ? 64 : 1);
+    }
+}
+
 TEST(times_are_summed_away_unless_asked_for)
 {
     const char *drawing = "a 1 @1\n a 2 @2\n worker: a 4 @2";
@@ -135,6 +147,7 @@ int main(void)
         cmocka_unit_test(what_repeats_is_kept_once),
         cmocka_unit_test(functions_of_one_name_in_two_modules_stay_apart),
         cmocka_unit_test(a_location_has_an_inner_and_an_outer_frame),
+        cmocka_unit_test(cpus_are_summed_only_on_request),
         cmocka_unit_test(times_are_summed_away_unless_asked_for),
         cmocka_unit_test(adjacent_ranges_add_up_to_the_whole),
         cmocka_unit_test(a_range_cuts_zones_and_leaves_out_the_kernel_time_of_the_whole_run),

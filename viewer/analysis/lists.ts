@@ -13,11 +13,6 @@ export function indices(count: number, passes: (index: number) => unknown): numb
     return found;
 }
 
-/** A copy, with the ids of the largest figures first. */
-export function byFalling(ids: number[], figures: ArrayLike<number>): number[] {
-    return [...ids].sort((a, b) => figures[b] - figures[a]);
-}
-
 /** Appends to the list under `key`. */
 export function addTo<K, V>(lists: Map<K, V[]>, key: K, value: V): void {
     const list = lists.get(key);
@@ -28,3 +23,39 @@ export function addTo<K, V>(lists: Map<K, V[]>, key: K, value: V): void {
 /** Halves go away from zero, as they do in C. */
 export const round = (number: number): number =>
     Math.sign(number) * Math.round(Math.abs(number)) || 0;
+
+function firstNotBelow(sorted: Float64Array, key: number): number {
+    let low = 0;
+    for (let high = sorted.length; low < high;) {
+        const middle = (low + high) >> 1;
+        if (sorted[middle] < key) low = middle + 1;
+        else high = middle;
+    }
+    return low;
+}
+
+/**
+ * A copy, by rising `sign * figures[id]`; ties keep their order, and unknown figures come last.
+ * Sorting bare numbers is several times quicker than sorting with a comparison function.
+ */
+export function orderedBy(ids: number[], figures: ArrayLike<number>, sign: 1 | -1): number[] {
+    const keys = new Float64Array(ids.length);
+    let isInOrder = true;
+    for (let at = 0; at < ids.length; at++) {
+        const key = sign * figures[ids[at]];
+        keys[at] = Number.isNaN(key) ? Infinity : key;
+        isInOrder &&= at === 0 || keys[at - 1] <= keys[at];
+    }
+    if (isInOrder) return [...ids];
+
+    const [sorted, taken, ordered] = [keys.slice().sort(), new Uint32Array(ids.length), [...ids]];
+    for (let at = 0; at < ids.length; at++) {
+        const first = firstNotBelow(sorted, keys[at]);
+        ordered[first + taken[first]++] = ids[at];
+    }
+    return ordered;
+}
+
+/** A copy, with the ids of the largest figures first. */
+export const byFalling = (ids: number[], figures: ArrayLike<number>): number[] =>
+    orderedBy(ids, figures, -1);

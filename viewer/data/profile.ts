@@ -162,13 +162,15 @@ export class Profile {
         return frame;
     }
 
+    private contextsWithSums?: number[];
+
     /** The groups that anything was recorded in. */
     groupsInUse(key: ContextKey): number[] {
         const { members } = this.groups[key];
         const isOfThreads = key === 'thread' || key === 'process';
         const contexts = isOfThreads
             ? [...members.keys()].slice(1)
-            : [...new Set(this.sums.context)];
+            : (this.contextsWithSums ??= [...new Set(this.sums.context)]);
         const known = contexts.filter((context) => key !== 'cpu' || this.contexts.hasCpu[context]);
         return [...new Set(known.map((context) => members[context]))];
     }

@@ -101,15 +101,16 @@ function columnsOf({ contents }: Page, key: TableKey, measures: Measure[]): Colu
 
 function listRows({ state, finds }: Page, top: Level, opened: Set<string>): Row[] {
     const rows: Row[] = [];
-    const list = (level: Level, ids: number[], depth: number, path: string): void => {
-        for (const id of sortedIds(level, ids, state.sort, state.reversed)) {
+    const list = (level: Level, depth: number, path: string): void => {
+        for (const id of sortedIds(level, state.sort, state.reversed)) {
+            if (state.search && level === top && !finds(top.name(id))) continue;
             const row = { level, id, depth, path };
             rows.push(row);
             const below = opened.size && opened.has(pathOf(row)) && level.open?.(id);
-            if (below) list(below, below.ids, depth + 1, pathOf(row));
+            if (below) list(below, depth + 1, pathOf(row));
         }
     };
-    list(top, state.search ? top.ids.filter((id) => finds(top.name(id))) : top.ids, 0, top.key);
+    list(top, 0, top.key);
     return rows;
 }
 

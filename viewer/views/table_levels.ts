@@ -1,5 +1,5 @@
 // The rows of the table: a level of groups, each of which may open into another level.
-import { indices } from '../analysis/lists';
+import { byFalling, indices, orderedBy } from '../analysis/lists';
 import type { Study } from '../analysis/study';
 import { ZONE_FIGURES } from '../analysis/zones';
 import { isCodeKey, type CodeKey, type ContextKey, type Key } from '../data/profile';
@@ -138,18 +138,16 @@ export function topLevel(study: Study, key: TableKey): Level {
     });
 }
 
+const tieOrders = new WeakMap<Level, number[]>();
+
 /** Names rise and figures fall, unless it is reversed. Ties go by total, and then by calls. */
-export function sortedIds(
-    level: Level,
-    ids: number[],
-    column: string,
-    isReversed: boolean,
-): number[] {
-    const figures =
-        column === 'name' ? level.ranks() : (level.figures(column) ?? level.figures('self') ?? []);
-    const [total = figures, calls = figures] = [level.figures('total'), level.figures('calls')];
-    const sign = (column === 'name') === isReversed ? -1 : 1;
-    return [...ids].sort(
-        (a, b) => sign * (figures[a] - figures[b]) || total[b] - total[a] || calls[b] - calls[a],
-    );
+export function sortedIds(level: Level, column: string, isReversed: boolean): number[] {
+    const figuresOf = (wanted: string): ArrayLike<number> =>
+        level.figures(wanted) ?? level.figures('self') ?? [];
+    const ids =
+        tieOrders.get(level) ??
+        byFalling(byFalling(level.ids, figuresOf('calls')), figuresOf('total'));
+    tieOrders.set(level, ids);
+    const figures = column === 'name' ? level.ranks() : figuresOf(column);
+    return orderedBy(ids, figures, (column === 'name') === isReversed ? -1 : 1);
 }

@@ -46,7 +46,7 @@ static void show(struct export_job job, bool has_times, uint32_t choices)
         {{KEY_FUNCTION}, 1}, {{KEY_FILE, KEY_LINE}, 2}, {{KEY_THREAD, KEY_MODULE}, 2}};
     enum view view = choose(&choices, VIEWS);
     struct report report = {job.output->stream, choose(&choices, REPORT_JSON + 1), job.selection,
-                            job.notes, REPORT_USUAL_LIMIT};
+                            job.notes, .limit = REPORT_USUAL_LIMIT};
     CLEANUP(grouping_deinit) struct grouping grouping;
     grouping_init(&grouping, job.selection,
                   view == ZONES  ? BY(KEY_ZONE)

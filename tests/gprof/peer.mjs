@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 
 import { Workspace } from '../support/index.mjs';
 
-const SOURCES = ['calls.c', 'parser.c', 'shapes.cpp'].map((name) => `gprof/programs/${name}`);
+const SOURCES = ['calls.c', 'parser.c', 'shapes.cpp'];
 const FLAGS = ['-g', '-pg', '-fno-inline', '-fno-exceptions', '-fno-rtti'];
 
 /** The bins of a gmon.out from glibc, which can be set in place, and the ends of its arcs. */
@@ -55,7 +55,10 @@ export class Subject extends Workspace {
         const tool = (name) => (triple ? `${triple}-${name}` : name);
         this.peer = tool('gprof');
         this.adjust = adjust;
-        this.compile(SOURCES, {
+        // -A reads the sources, and the plain user may have no way into the checkout.
+        const folder = this.copy('gprof/programs');
+        const sources = SOURCES.map((name) => `${folder}/${name}`);
+        this.compile(sources, {
             compiler: tool('gcc'),
             flags: [...FLAGS, ...flags],
             output: 'app',

@@ -36,10 +36,10 @@ static struct error *explain_failure(const struct input *input)
     if (input->read_errno)
         return error_failure("%s: cannot read it: %s", input->name, strerror(input->read_errno));
     if (input->excess)
-        return error_failure("%s: by byte %" PRIu64
-                             " it has over %s %s, which is dwell's limit; %s",
+        return error_failure("%s: by byte %" PRIu64 " it has over %s %s, which is dwell's limit; "
+                             "if it is a real profile, export a smaller part of it",
                              input->name, input->offset, format_count((int64_t)input->limit).text,
-                             input->excess, "if it is a real profile, export a smaller part of it");
+                             input->excess);
     const char *damage = input->decompressor ? decompressor_damage(input->decompressor) : NULL;
     if (damage)
         return error_failure("%s: its compressed data is damaged before byte %" PRIu64

@@ -1,13 +1,9 @@
 #include "analysis/diff/diff.h"
-#include "capture/whole.h"
 #include "tests/analysis/study.h"
 #include "tests/support/captures.h"
 #include "tests/support/drawn_profile.h"
 #include "tests/support/profile_dump.h"
 #include "tests/support/random_profile.h"
-
-#include <fcntl.h>
-#include <unistd.h>
 
 enum { SEEDS = 30, DEEP = 50000 };
 
@@ -66,11 +62,7 @@ static const char *random_capture(uint64_t seed)
 {
     struct profile_shape shape = {.arcs = 20, .detail.times = true, .extras = seed % 4};
     AUTO_PROFILE struct profile *profile = random_profile(seed, shape);
-    const char *path = scratch_file("", 0);
-    int descriptor = open(path, O_WRONLY);
-    assert_int_equal(capture_write_profile(descriptor, profile), 0);
-    close(descriptor);
-    return path;
+    return capture_file_of(profile);
 }
 
 static struct profile *merged(const char **paths, size_t count, bool keeps_times)

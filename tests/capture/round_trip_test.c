@@ -1,7 +1,6 @@
 // What the writer writes, the reader reads.
 #include "base/text.h"
 #include "base/units.h"
-#include "capture/whole.h"
 #include "capture/writer.h"
 #include "support/captures.h"
 #include "support/drawn_profile.h"
@@ -41,10 +40,7 @@ TEST(tables_that_fill_many_blocks_come_back_the_same)
 
 static struct profile *written_whole_and_read(const struct profile *profile)
 {
-    const char *path = scratch_file("", 0);
-    int descriptor = open(path, O_WRONLY);
-    assert_int_equal(capture_write_profile(descriptor, profile), 0);
-    close(descriptor);
+    const char *path = capture_file_of(profile);
     struct profile *read = NULL;
     assert_ok(read_profile(&(string_vec){&path, 1, 0}, &(struct read_options){.detail.times = true},
                            &read));

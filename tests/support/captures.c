@@ -1,5 +1,6 @@
 #include "captures.h"
 
+#include "capture/whole.h"
 #include "capture/writer.h"
 #include "unit.h"
 
@@ -55,6 +56,15 @@ struct capture capture_of(const struct profile *profile, size_t batch)
     capture_writer_destroy(writer);
     close(descriptor);
     return capture;
+}
+
+const char *capture_file_of(const struct profile *profile)
+{
+    const char *path = scratch_file("", 0);
+    int descriptor = open(path, O_WRONLY);
+    assert_int_equal(capture_write_profile(descriptor, profile), 0);
+    close(descriptor);
+    return path;
 }
 
 void capture_append(struct capture *capture, const void *bytes, size_t size)

@@ -14,6 +14,8 @@ struct capture {
 
 // The samples, arcs and tallies of a profile of one run, flushed after each `batch` samples.
 struct capture capture_of(const struct profile *profile, size_t batch);
+// The path of a scratch file that holds all of the profile.
+const char *capture_file_of(const struct profile *profile);
 
 void capture_append(struct capture *capture, const void *bytes, size_t size);
 // The block that starts at `offset`, in a capture that is not damaged.

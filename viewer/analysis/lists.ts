@@ -1,4 +1,5 @@
 // Small jobs on lists of numbers.
+import { firstFrom } from '../data/times';
 
 export function sum(numbers: Iterable<number>): number {
     let total = 0;
@@ -24,16 +25,6 @@ export function addTo<K, V>(lists: Map<K, V[]>, key: K, value: V): void {
 export const round = (number: number): number =>
     Math.sign(number) * Math.round(Math.abs(number)) || 0;
 
-function firstNotBelow(sorted: Float64Array, key: number): number {
-    let low = 0;
-    for (let high = sorted.length; low < high;) {
-        const middle = (low + high) >> 1;
-        if (sorted[middle] < key) low = middle + 1;
-        else high = middle;
-    }
-    return low;
-}
-
 /**
  * A copy, by rising `sign * figures[id]`; ties keep their order, and unknown figures come last.
  * Sorting bare numbers is several times quicker than sorting with a comparison function.
@@ -50,7 +41,7 @@ export function orderedBy(ids: number[], figures: ArrayLike<number>, sign: 1 | -
 
     const [sorted, taken, ordered] = [keys.slice().sort(), new Uint32Array(ids.length), [...ids]];
     for (let at = 0; at < ids.length; at++) {
-        const first = firstNotBelow(sorted, keys[at]);
+        const first = firstFrom(sorted, keys[at]);
         ordered[first + taken[first]++] = ids[at];
     }
     return ordered;

@@ -1,6 +1,6 @@
 #include "runtime/port/linux/alone/counts.h"
-#include "runtime/core/arc_index.h"
 
+#include "runtime/core/arc_index.h"
 #include "runtime/port/linux/alone/stream.h"
 #include "runtime/port/linux/alone/text.h"
 #include "runtime/port/linux/share.h"

@@ -38,6 +38,15 @@ export default function* (bench) {
             ratioAtMost: 1.25,
         };
     }
+    const on = (DWELL_THREADS) => () =>
+        bench.measure(dwell('report', ...short), { env: { DWELL_THREADS } });
+    const { one, two } = bench.compare(3, { one: on('1'), two: on('2') });
+    yield {
+        work: '1,000 profiles, report: time on two threads',
+        unit: 'ns',
+        dwell: two.wallNs,
+        peer: { name: 'dwell, one thread', value: one.wallNs },
+    };
     const peakBytes = (files) => bench.measure(dwell(...byProcess, ...files)).peakBytes;
     yield {
         work: '1,000 profiles, by process: memory with 10 times the samples',
